@@ -1,0 +1,1 @@
+"""The agent loop, and the conversations that it runs."""

@@ -1,0 +1,1 @@
+"""A crib on disk: its lists, its build, its checks and its links."""

@@ -1,0 +1,1 @@
+"""A crib over MCP."""

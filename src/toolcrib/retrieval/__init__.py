@@ -1,0 +1,1 @@
+"""Documents, indexed and searched."""

@@ -1,0 +1,1 @@
+"""What every package needs of the machine: files, the user's folders, settings and resident processes."""
