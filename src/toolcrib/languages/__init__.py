@@ -80,5 +80,5 @@ class Language(Protocol):
 
 
 def language(name: str) -> Language:
-    module: Language = importlib.import_module(f"{__name__}.{name}")  # type: ignore[assignment]
+    module: Language = importlib.import_module(f"{__name__}.{name}")
     return module

@@ -87,7 +87,7 @@ def _explain(error: jsonschema_rs.ValidationError, schema: Json) -> str:
         where = ".".join(map(str, error.instance_path))
         return f"{where[:200]}: {message}"
     known = schema.get("properties", {})
-    if error.schema_path == ["additionalProperties"]:
+    if error.schema_path == ["additionalProperties"] and isinstance(error.instance, dict):
         unknown = [key for key in error.instance if key not in known][:_MOST_ERRORS]
         hint = did_you_mean(unknown[0], known) or f"The parameters are: {', '.join(known) or 'none'}."
         return f"there is no parameter {', '.join(key[:80] for key in unknown)}. {hint}"
