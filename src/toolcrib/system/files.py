@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from toolcrib.spec import CribError, Problem
@@ -39,6 +40,18 @@ def read_text(path: Path) -> str:
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
+
+
+def modified(paths: Iterable[str | Path]) -> list[tuple[int, int] | None]:
+    """A cheap reading that differs once any of these files or folders is changed, made or removed."""
+    readings: list[tuple[int, int] | None] = []
+    for path in paths:
+        try:
+            found = os.stat(path)
+            readings.append((found.st_mtime_ns, found.st_ino))
+        except OSError:
+            readings.append(None)
+    return readings
 
 
 def stage(path: Path, data: bytes, mode: int = 0o666) -> Path:
