@@ -40,6 +40,7 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("TOOLCRIB_HOST", "0")
+    monkeypatch.setenv("TOOLCRIB_EMBEDDING_MODEL", "off")
     # Not under tmp_path: the path of a socket must be short.
     with tempfile.TemporaryDirectory(prefix="tc", ignore_cleanup_errors=True) as runtime:
         monkeypatch.setenv("XDG_RUNTIME_DIR", runtime)

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 _FILES = re.compile(
-    r"""\.env(\.(?!(example|sample|template|dist)$).*)? | .+\.(env|pem|key|p12|pfx|kdbx) | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
+    r"""\.env(\.(?!(example|sample|template|dist)$).*)? | .+\.(env|pem|key|p12|pfx|kdbx)
+      | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
       | \.(envrc|netrc|pgpass|npmrc|pypirc|git-credentials|ssh|aws|azure|gnupg|kube)""",
     re.VERBOSE | re.IGNORECASE,
 )
