@@ -1,0 +1,120 @@
+"""An agent's index: one SQLite file in the user's cache, made again whenever it is missing, outdated or damaged."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from toolcrib.retrieval import lexical
+from toolcrib.retrieval.chunks import Chunk
+from toolcrib.spec import CribError, Problem
+from toolcrib.system.files import digest
+from toolcrib.system.home import Env, cache_dir
+
+VERSION = 1
+"""Part of the file's name. It goes up when the tables, the chunks or the terms change."""
+
+_SCHEMA = f"""
+CREATE TABLE sources (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT, copy TEXT) WITHOUT ROWID;
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, text TEXT NOT NULL, heading TEXT NOT NULL, line, page
+);
+CREATE INDEX chunks_by_source ON chunks (source);
+CREATE TABLE vectors (chunk INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE state (revision BLOB, model TEXT);
+INSERT INTO state VALUES (randomblob(8), '');
+{lexical.SCHEMA}
+"""
+
+T = TypeVar("T")
+
+
+def location(folder: Path, env: Env) -> Path:
+    return cache_dir(env) / "indexes" / f"{digest(os.fsencode(folder.resolve()))}.v{VERSION}.sqlite"
+
+
+def using(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
+    """Do some work on an index. If it turns out to be damaged, start over with an empty one."""
+    try:
+        try:
+            with closing(_connect(path)) as db:
+                return work(db)
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        with closing(_connect(path)) as db:
+            return work(db)
+    except (sqlite3.DatabaseError, OSError) as error:
+        fix = "Make room there, or set XDG_CACHE_HOME to a folder that can be written."
+        raise CribError(Problem(f"the index cannot be kept: {error}", path, fix=fix)) from None
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    if not path.exists() or not path.stat().st_size:
+        _create(path)
+    db = sqlite3.connect(path, timeout=60, isolation_level=None)
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.DatabaseError:
+        db.close()
+        raise
+    return db
+
+
+def _create(path: Path) -> None:
+    """The file appears whole, so that no other process meets it without its tables."""
+    from filelock import FileLock
+
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".create.lock")):
+        if path.exists() and path.stat().st_size:
+            return
+        staged = path.with_suffix(".staged")
+        for leftover in (staged, Path(f"{path}-wal"), Path(f"{path}-shm")):
+            leftover.unlink(missing_ok=True)
+        staged.touch(0o600)
+        with closing(sqlite3.connect(staged)) as db:
+            db.executescript(f"PRAGMA page_size = 16384; BEGIN; {_SCHEMA} COMMIT; PRAGMA journal_mode = WAL;")
+        staged.replace(path)
+
+
+@contextmanager
+def writing(db: sqlite3.Connection) -> Iterator[None]:
+    """A transaction. Searches go on meanwhile, and a kill loses only this much."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+        db.execute("UPDATE state SET revision = randomblob(8)")
+
+
+def revision(db: sqlite3.Connection) -> bytes:
+    """Differs after each change, so that what was worked out from the index can be kept until then."""
+    return bytes(db.execute("SELECT revision FROM state").fetchone()[0])
+
+
+def replace_chunks(db: sqlite3.Connection, source: str, chunks: Iterable[Chunk]) -> None:
+    """A passage that has only moved keeps its terms and its vector."""
+    old: dict[tuple[str, str], list[int]] = {}
+    for key, text, heading in db.execute("SELECT id, text, heading FROM chunks WHERE source = ?", (source,)):
+        old.setdefault((text, heading), []).append(key)
+    name = os.path.splitext(os.path.basename(source))[0]
+    for chunk in chunks:
+        if same := old.get((chunk.text, chunk.heading)):
+            db.execute("UPDATE chunks SET line = ?, page = ? WHERE id = ?", (chunk.line, chunk.page, same.pop()))
+        else:
+            [(key,)] = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id", (source, *chunk))
+            # A section's first passage holds its heading too, which thereby counts twice.
+            lexical.add(db, key, f"{name} {chunk.heading} {chunk.text}")
+    for key in sorted(key for keys in old.values() for key in keys):
+        db.execute("DELETE FROM chunks WHERE id = ?", (key,))
+        db.execute("DELETE FROM vectors WHERE chunk = ?", (key,))
+        lexical.remove(db, key)

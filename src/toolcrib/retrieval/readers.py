@@ -1,0 +1,155 @@
+"""The text of each kind of document."""
+
+import csv
+import io
+import json
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from toolcrib.retrieval.chunks import Chunk, Syntax, split
+from toolcrib.spec import CribError, Problem
+from toolcrib.system.files import SIZE_LIMIT, decode
+
+NOT_TEXT = "is not a kind of document that can be read"
+"""Said of a picture or an archive, which a folder of documents may well hold."""
+
+_MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd"}
+_PROSE = {".txt", ".text", ".rst", ""}
+
+
+class Part(NamedTuple):
+    """A whole document, or as much of it as has one place: a page, a row."""
+
+    text: str
+    syntax: Syntax = "plain"
+    line: int | None = None
+    """Where it starts, if the document has lines."""
+    page: int | None = None
+
+
+def read(data: bytes, path: Path) -> list[Part]:
+    """A document's text. Its kind is told by the suffix of `path`."""
+    suffix = path.suffix.lower()
+    if suffix in _READERS:
+        try:
+            return list(_READERS[suffix](data, path))
+        except CribError:
+            raise
+        except Exception as error:  # A damaged file can make a parser raise anything.
+            raise CribError(Problem(f"cannot be read as {suffix[1:].upper()}: {error}", path)) from None
+    if b"\0" in data[:8000] and not _is_document(path):
+        kinds = "Text, Markdown, source code, HTML, PDF, DOCX, CSV and notebooks can be searched."
+        raise CribError(Problem(NOT_TEXT, path, fix=kinds))
+    return [
+        Part(decode(data, path), "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE else "plain", 1)
+    ]
+
+
+def _is_document(path: Path) -> bool:
+    """Whether its name promises something to read."""
+    return bool(path.suffix) and path.suffix.lower() in {*_MARKDOWN, *_PROSE, *_READERS}
+
+
+def passages(parts: list[Part]) -> Iterator[Chunk]:
+    for part in parts:
+        for text, heading, line, _ in split(_whole(part.text), part.syntax):
+            yield Chunk(text, heading, part.line and line and part.line + line - 1, part.page)
+
+
+def full_text(parts: list[Part]) -> str:
+    return _whole("\n\n".join(part.text for part in parts))
+
+
+def _whole(text: str) -> str:
+    """PDFs and JSON can hold half a surrogate pair, which nothing can store or print."""
+    return text.encode(errors="replace").decode()
+
+
+def _markdown(html: str) -> Part:
+    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
+
+    options = ConversionOptions(
+        extract_metadata=False,
+        compact_tables=True,
+        inline_data_media="alt_text_only",
+        hidden_content="reachable",
+        # Its own tidying drops forms and headers, which hold the title or the whole page on some sites.
+        preprocessing=PreprocessingOptions(enabled=False),
+        exclude_selectors=["nav"],
+    )
+    return Part(convert(html, options).content or "", "markdown")
+
+
+def _html(data: bytes, path: Path) -> Iterator[Part]:
+    from w3lib.encoding import html_to_unicode
+
+    yield _markdown(html_to_unicode(None, data)[1])
+
+
+def _docx(data: bytes, path: Path) -> Iterator[Part]:
+    import zipfile
+
+    import mammoth
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist() if ".xml" in entry.filename) > SIZE_LIMIT:
+            raise CribError(Problem(f"unpacks to more than the limit of {SIZE_LIMIT >> 20} MB", path))
+    no_images = mammoth.images.img_element(lambda image: {})
+    converted = mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images, style_map="p.Title => h1:fresh")
+    yield _markdown(converted.value)
+
+
+def _pdf(data: bytes, path: Path) -> Iterator[Part]:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It reports every blemish that it reads past.
+    pages = [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+    if not any(map(str.strip, pages)):
+        raise CribError(Problem("holds no text", path, fix="If it is a scan, run OCR on it first."))
+    return (Part(text, page=number) for number, text in enumerate(pages, 1))
+
+
+def _notebook(data: bytes, path: Path) -> Iterator[Part]:
+    blocks = []
+    for cell in json.loads(decode(data, path))["cells"]:
+        source = "".join(cell["source"])
+        blocks.append(source if cell["cell_type"] == "markdown" else f"````\n{source}\n````")
+        for output in cell.get("outputs", []):
+            if shown := output.get("text") or output.get("data", {}).get("text/plain"):
+                blocks.append(f"````\n{''.join(shown).rstrip()}\n````")
+    yield Part("\n\n".join(blocks), "markdown")
+
+
+def _table(data: bytes, path: Path) -> Iterator[Part]:
+    """A passage for each row, with each value beside its column's name."""
+    text = decode(data, path)
+    head = text[:5000]
+
+    def full_rows(delimiter: str) -> int:
+        widths = [len(row) for row in csv.reader(io.StringIO(head, newline=""), delimiter=delimiter) if row]
+        return max((widths.count(width) for width in set(widths) - {1}), default=0)
+
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=max("\t;,", key=full_rows))
+    names: list[str] = []
+    line = 1
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        named = (f"{names[n]}: {cell}" if n < len(names) and names[n] else cell for n, cell in enumerate(cells) if cell)
+        yield Part(" | ".join(named).replace("\n", " "), line=line)
+        if not names and sum(map(bool, cells)) > 1:  # A title may stand above the header.
+            names = [cell[:100] for cell in cells]
+        line = rows.line_num + 1
+
+
+_READERS: dict[str, Callable[[bytes, Path], Iterator[Part]]] = {
+    ".html": _html,
+    ".htm": _html,
+    ".xhtml": _html,
+    ".docx": _docx,
+    ".pdf": _pdf,
+    ".ipynb": _notebook,
+    ".csv": _table,
+    ".tsv": _table,
+}
