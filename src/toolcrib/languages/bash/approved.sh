@@ -1,0 +1,2 @@
+#!/bin/sh
+# Stands in for llm-functions' guards, whose question was put before the script started.

@@ -1,0 +1,86 @@
+"""One call, as the shell variables that launcher.sh loads."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from toolcrib.spec import CribError, Json, Tool
+from toolcrib.system.files import decode, read_bytes
+
+APPROVED = Path(__file__).with_name("approved.sh")
+
+Variables = dict[str, str | list[str]]
+
+
+def job(tool: Tool, arguments: Json, env: Mapping[str, str]) -> bytes:
+    variables: Variables = {}
+    argv = [tool.function] if tool.details["subcommand"] else []
+    positionals: list[str] = []
+    computed = []
+    skipped = 0
+    for parameter in tool.details["parameters"]:
+        name, switch = parameter["variable"], parameter["switch"]
+        given = _words(parameter["key"], arguments.get(parameter["key"]), flag=parameter["flag"])
+        words = given if parameter["key"] in arguments else _fallback(parameter, env)
+        if separator := parameter["separator"]:
+            words = [part for word in words for part in word.split(separator)]
+        if words:
+            variables[name] = words if parameter["many"] else words[0]
+        elif parameter["default_from"]:
+            computed.append(f"{name}=$({parameter['default_from']})")
+        if switch:
+            argv += [switch] * len(given) if parameter["flag"] else [part for word in given for part in (switch, word)]
+        elif words:
+            # Empty words hold the places of the positionals that were left out before this one.
+            positionals += [""] * skipped + words
+            skipped = 0
+        else:
+            skipped += 1
+    variables |= {
+        "argc__fn": tool.function,
+        "argc__positionals": positionals,
+        "_toolcrib_argv": argv + positionals,
+        "_toolcrib_defaults": "\n".join(computed),
+        "_toolcrib_calls_itself": "1" * tool.details["calls_itself"],
+        "_toolcrib_approved": str(APPROVED),
+        "_toolcrib_text": _edited(tool),
+    }
+    return "".join(_records(variables)).encode(errors="surrogateescape")
+
+
+def _words(key: str, value: object, *, flag: bool) -> list[str]:
+    if flag:
+        return ["1"] if value else []
+    words = [] if value is None else [str(item) for item in value] if isinstance(value, list) else [str(value)]
+    if any("\0" in word for word in words):
+        raise CribError(f"{key} holds a NUL character, which a Bash tool cannot be given")
+    return words
+
+
+def _fallback(parameter: Json, env: Mapping[str, str]) -> list[str]:
+    value = env.get(parameter["binding"], parameter["default"])
+    return _words(parameter["key"], value in ("1", "true") if parameter["flag"] else value, flag=parameter["flag"])
+
+
+def _edited(tool: Tool) -> str:
+    """The text to run in place of the script; nothing, when Bash can run the file as it is."""
+    data = read_bytes(tool.source)
+    text = decode(data, tool.source)
+    if not tool.details["edits"] and text.encode() == data:
+        return ""
+    parts, done = [], 0
+    for start, end, new in sorted([*tool.details["edits"], *tool.details["edits_in_copy"]]):
+        if start >= done:
+            # Line breaks are kept, so that errors name the right line.
+            parts += [text[done:start], new, "\\\n" * text.count("\n", start, end)]
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def _records(variables: Variables) -> Iterator[str]:
+    for name, value in variables.items():
+        if isinstance(value, str):
+            yield f"{name}\0{value}\0"
+        elif value:
+            yield f"{name}\0{value[0]}\0"
+            # Last first, since old Bash walks an array from its start to find an item's place.
+            yield from (f"{name}[{index}]\0{value[index]}\0" for index in range(len(value) - 1, 0, -1))

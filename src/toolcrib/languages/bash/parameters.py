@@ -1,0 +1,92 @@
+"""The `@option`, `@flag` and `@arg` tags."""
+
+import math
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from toolcrib.spec import Json
+
+_QUOTED = r""" "[^"]*+" | '[^']*+' """
+_BODY = rf"""
+    (?P<modifier>[!~]|[*+][,:;@|/]?)?
+    (?: =`(?P<default_from>[\w:.-]+)` | =(?P<default>{_QUOTED}|\S*)
+      | \[\??`(?P<choices_from>[\w:.-]+)`\] | \[(?P<first>=)?(?P<choices>(?:{_QUOTED}|[^\]])++)\] )?
+    (?:[ \t]+\$(?P<binding>\$|[A-Z_][A-Z0-9_]*)(?!\S))?
+    (?P<notations>(?:[ \t]+<[^>]*+>)*+)
+    (?:\s+(?P<text>.*))?"""
+_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]*+"
+_OPTION = re.compile(rf"(?:-\w[ \t]+(?=-))?(?P<dashes>--?)(?P<name>{_NAME}){_BODY}", re.VERBOSE | re.DOTALL)
+_ARG = re.compile(rf"(?P<dashes>)(?P<name>{_NAME}){_BODY}", re.VERBOSE | re.DOTALL)
+_CHOICE = re.compile(rf"\s*+({_QUOTED}|[^|]++)", re.VERBOSE)
+_TYPES = {"<INT>": "integer", "<NUM>": "number"}
+_FORMS = {
+    "option": "Write @option --name, then any of ! * + =default [a|b], then <INT> or <NUM>, then text.",
+    "flag": "Write @flag --name, then text. A flag is never required and has no default.",
+    "arg": "Write @arg name, then any of ! * + =default [a|b], then <INT> or <NUM>, then text.",
+}
+
+
+class Parameter(NamedTuple):
+    key: str
+    """Its name for a model."""
+    schema: Json
+    required: bool
+    passing: Json
+    """How `job` hands it to the script."""
+    choices_from: str | None
+
+
+def parameter(tag: str, text: str) -> Parameter:
+    """Read one tag, or raise a ValueError that holds what is wrong and how to mend it."""
+    found = (_ARG if tag == "arg" else _OPTION).fullmatch(text)
+    flag = tag == "flag"
+    if not found or (flag and (found["modifier"] not in (None, "*") or found["default"] or found["choices"])):
+        raise ValueError(f"cannot read this @{tag} tag", _FORMS[tag])
+    name, modifier = found["name"], found["modifier"] or " "
+    many = modifier[0] in "*+~" and not flag
+    kind = "boolean" if flag else _TYPES.get(found["notations"].lstrip()[:5], "string")
+    choices = [_unquoted(choice.strip()) for choice in _CHOICE.findall(found["choices"] or "")]
+    default = choices[0] if found["first"] and choices else found["default"] and _unquoted(found["default"])
+
+    schema: Json = {"type": kind}
+    if choices:
+        schema["enum"] = [_typed(choice, kind) for choice in dict.fromkeys(choices)]
+    if many:
+        schema = {"type": "array", "items": schema}
+    if description := (found["text"] or "").strip():
+        schema["description"] = description
+    if default or (default is not None and kind == "string"):
+        schema["default"] = [_typed(default, kind)] if many else _typed(default, kind)
+    required = modifier[0] in "!+" and default is None
+    if required and many:
+        schema["minItems"] = 1
+
+    key, identifier = name.replace("-", "_"), re.sub(r"\W", "_", name)
+    passing = {
+        "key": key,
+        "variable": f"argc_{identifier}",
+        "switch": found["dashes"] and found["dashes"] + name,
+        "flag": flag,
+        "many": many,
+        "separator": modifier[1:],
+        "binding": identifier.upper() if found["binding"] == "$" else found["binding"] or "",
+        "default": default,
+        "default_from": found["default_from"],
+    }
+    return Parameter(key, schema, required, passing, found["choices_from"])
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
+
+
+def _typed(word: str, kind: str) -> Any:
+    if kind == "string":
+        return word
+    with suppress(ValueError):
+        return int(word)
+    with suppress(ValueError):
+        if kind == "number" and math.isfinite(float(word)):
+            return float(word)
+    raise ValueError(f"{word[:40]!r} is not of the type {kind}", "Change the value, or take away <INT> or <NUM>.")
