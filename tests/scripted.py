@@ -106,24 +106,29 @@ class _Handler(BaseHTTPRequestHandler):
         reply = script._answer(body)
         if isinstance(reply, Fail):
             error = {"type": reply.code, "code": reply.code, "message": reply.message}
-            return self._send(reply.status, {"type": "error", "error": error})
+            self._send(reply.status, {"type": "error", "error": error})
+            return
         calls = [(f"call_{next(_ids)}", name, a if isinstance(a, str) else json.dumps(a)) for name, a in reply.calls]
         speak = {"completions": _completions, "responses": _responses, "messages": _messages}[self.path.split("/")[-1]]
         whole, events, last = speak(reply, calls)
-        if not body.get("stream"):
-            return self._send(200, whole)
+        if body.get("stream"):
+            self._stream(events if reply.ending in ("cut", "hang") else events + last, reply.ending == "hang")
+        else:
+            self._send(200, whole)
+
+    def _stream(self, events, hang):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in events if reply.ending in ("cut", "hang") else events + last:
+        for event in events:
             named = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             data = f"{named}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
-        if reply.ending == "hang":
-            script.stalled.set()
+        if hang:
+            self.server.script.stalled.set()
             if select.select([self.connection], [], [], 120)[0]:
-                script.abandoned.set()
+                self.server.script.abandoned.set()
         self.wfile.write(b"0\r\n\r\n")
 
     def _send(self, status, value):
