@@ -27,6 +27,8 @@ class Agent(NamedTuple):
     documents: tuple[str, ...] = ()
     tools: tuple[Tool, ...] = ()
     """What a model is offered: its own functions, then its shared tools."""
+    hidden: tuple[Tool, ...] = ()
+    """What only a client calls: `_instructions`, if it has that function."""
 
 
 def variable_environment(values: Mapping[str, str]) -> dict[str, str]:

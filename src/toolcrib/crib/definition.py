@@ -1,0 +1,116 @@
+"""An agent's `index.yaml`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+import yaml
+
+from toolcrib.spec import Agent, AgentVariable, CribError, Json, Problem
+from toolcrib.spec.problem import did_you_mean
+from toolcrib.system.files import read_text
+
+SCHEMA = Path(__file__).with_name("index.schema.json")
+_NULL = "tag:yaml.org,2002:null"
+_DEPTH = 3  # The schema goes no deeper, and so neither aliases nor nesting can make the work grow.
+
+
+def read_definition(folder: Path) -> tuple[Agent, list[Problem]]:
+    """An agent without its tools, and any warnings."""
+    path = folder / "index.yaml"
+    document = _compose(path)
+    fields = _plain(document, _DEPTH) if document else {}
+    if isinstance(fields, dict) and str(fields.get("dynamic_instructions")).lower() in ("true", "false"):
+        fields["dynamic_instructions"] = fields["dynamic_instructions"].lower() == "true"
+    if errors := [_explain(error, document, path) for error in _validator().iter_errors(fields)]:
+        raise CribError(*errors)
+    agent = Agent(
+        name=folder.name,
+        folder=folder,
+        title=fields["name"],
+        description=fields.get("description", ""),
+        version=fields.get("version", ""),
+        instructions=fields.get("instructions", ""),
+        dynamic_instructions=fields.get("dynamic_instructions", False),
+        variables=tuple(
+            AgentVariable(v["name"], v.get("description", ""), v.get("default")) for v in fields.get("variables", ())
+        ),
+        starters=tuple(fields.get("conversation_starters", ())),
+        documents=tuple(fields.get("documents", ())),
+    )
+    return agent, list(_misspellings(fields, document, path))
+
+
+def for_aichat(agent: Agent) -> str:
+    """The definition without `documents`, which AIChat would offer to index a second time."""
+    fields = {
+        "name": agent.title,
+        "description": agent.description,
+        "version": agent.version,
+        "instructions": agent.instructions,
+        "dynamic_instructions": agent.dynamic_instructions,
+        "variables": [{k: v for k, v in variable._asdict().items() if v is not None} for variable in agent.variables],
+        "conversation_starters": list(agent.starters),
+    }
+    return yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
+
+
+@cache
+def _schema() -> Json:
+    schema: Json = json.loads(SCHEMA.read_bytes())
+    return schema
+
+
+@cache
+def _validator() -> jsonschema_rs.Validator:
+    return jsonschema_rs.validator_for(_schema())
+
+
+def _compose(path: Path) -> yaml.Node | None:
+    text = read_text(path)
+    try:
+        document: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        at_tab = mark is not None and text[mark.index : mark.index + 1] == "\t"
+        fix = "YAML does not allow a tab here: use spaces." if at_tab else ""
+        raise CribError(Problem(f"is not valid YAML: {error.problem}", path, mark.line + 1 if mark else 0, fix)) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise CribError(Problem(f"is not valid YAML: {str(error).splitlines()[0]}", path)) from None
+    return document
+
+
+def _plain(node: yaml.Node, depth: int) -> Any:
+    """A node's value with every scalar as it was written, as AIChat takes them: `version: 1.10` stays "1.10"."""
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, depth - 1) for item in node.value if depth and item.tag != _NULL]
+    return {str(key.value): _plain(item, depth - 1) for key, item in node.value if depth and item.tag != _NULL}
+
+
+def _line(node: yaml.Node | None, steps: Sequence[str | int]) -> int:
+    for step in steps:
+        if isinstance(node, yaml.MappingNode):
+            node = next((item for key, item in node.value if key.value == step), node)
+        elif isinstance(node, yaml.SequenceNode):
+            node = [item for item in node.value if item.tag != _NULL][int(step)]
+    return node.start_mark.line + 1 if node else 1
+
+
+def _explain(error: jsonschema_rs.ValidationError, document: yaml.Node | None, path: Path) -> Problem:
+    where = ".".join(map(str, error.instance_path))
+    wants_text = "definitions" in error.schema_path
+    message = "must be text" if wants_text else error.message[:300]
+    fix = "Put it in quotes if it holds a colon or starts with a bracket." if wants_text else ""
+    return Problem(f"{where}: {message}" if where else message, path, _line(document, error.instance_path), fix)
+
+
+def _misspellings(fields: Json, document: yaml.Node | None, path: Path) -> Iterator[Problem]:
+    known = _schema()["properties"]
+    for key in fields:
+        if key not in known and (fix := did_you_mean(key, known.keys() - fields.keys())):
+            yield Problem(f"the key {key!r} is ignored", path, _line(document, [key]), fix, warning=True)

@@ -1,0 +1,82 @@
+"""New cribs, tools and agents that work as written."""
+
+from pathlib import Path
+
+from toolcrib.crib.lists import is_switched_off, read_list
+from toolcrib.crib.selection import name_problem
+from toolcrib.crib.shelf import Shelf
+from toolcrib.languages import SUFFIXES, language
+from toolcrib.spec import CribError, Problem
+from toolcrib.system.files import read_text, write_atomic
+
+_FILES = {
+    "tools.txt": """\
+# Every script in tools/, then tools from the stock: `toolcrib list --stock` shows them all.
+*
+get_current_time
+""",
+    "agents.txt": """\
+# Every folder in agents/. Add stock agents by name, such as coder or todo.
+*
+""",
+    ".gitignore": "/bin/\n/build/\n/cache/\nfunctions.json\n.env\n/mcp.json\n/.venv/\nnode_modules/\n__pycache__/\n",
+}
+_INDEX = """\
+name: "{name}"
+description: Say here what this agent is for.
+instructions: |
+  You are a helpful assistant, talking to {{{{username}}}}. You have these tools:
+  {{{{__tools__}}}}
+variables:
+  - name: username
+    description: Your name
+    default: a friend
+"""
+
+
+def init(root: Path) -> None:
+    """Make a folder a crib. Whatever is there stays as it is."""
+    is_new = not any((root / name).exists() for name in ("tools.txt", "agents.txt"))
+    for folder in ("tools", "agents"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    for name, text in _FILES.items():
+        if is_new and not (root / name).exists():
+            (root / name).write_text(text)
+
+
+def new_tool(root: Path, name: str, suffix: str) -> Path:
+    path = root / "tools" / f"{name}{suffix}"
+    _refuse_taken(name, path, root)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(language(SUFFIXES[suffix]).scaffold(suffix, agent=False))
+    switch_on(path)
+    return path
+
+
+def new_agent(root: Path, name: str, suffix: str) -> Path:
+    folder = root / "agents" / name
+    _refuse_taken(name, folder, root)
+    folder.mkdir(parents=True)
+    (folder / "index.yaml").write_text(_INDEX.format(name=name))
+    (folder / f"tools{suffix}").write_text(language(SUFFIXES[suffix]).scaffold(suffix, agent=True))
+    switch_on(folder)
+    return folder
+
+
+def switch_on(path: Path) -> None:
+    """Add a script or an agent's folder to its crib's list, unless the list already takes it in."""
+    listing, name = path.parent.with_suffix(".txt"), path.name
+    entries, _ = read_list(listing)
+    exclusions = [entry for entry in entries if entry.off]
+    if not any(not e.off and e.matches(name) and not is_switched_off(name, e, exclusions) for e in entries):
+        text = read_text(listing) if listing.exists() else ""
+        write_atomic(listing, f"{text.rstrip()}\n{name}\n".lstrip())
+
+
+def _refuse_taken(name: str, path: Path, root: Path) -> None:
+    if problem := name_problem(name, path):
+        raise CribError(problem)
+    shelf = Shelf(root)
+    for other in (*shelf.scripts.values(), *shelf.agents.values()):
+        if other.stem.lower() == name.lower():
+            raise CribError(Problem("already exists", other, fix="Choose another name."))

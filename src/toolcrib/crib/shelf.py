@@ -1,0 +1,62 @@
+"""The scripts and agents that a crib can switch on: its own first, then the stock."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from toolcrib.languages import SUFFIXES
+from toolcrib.spec import CribError, Problem
+from toolcrib.system.files import STOCK
+
+STOCK_ALIASES = {"fetch_url_via_curl": "fetch_url"}
+
+
+class Shelf:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def scripts(self) -> dict[str, Path]:
+        """The crib's own scripts, helpers included, by file name."""
+        return _entries(self.root / "tools", _is_script)
+
+    @cached_property
+    def stock(self) -> dict[str, Path]:
+        return _entries(STOCK / "tools", lambda entry: _is_script(entry) and entry.name[0] != "_")
+
+    @cached_property
+    def agents(self) -> dict[str, Path]:
+        return _entries(self.root / "agents", os.DirEntry.is_dir)
+
+    @cached_property
+    def stock_agents(self) -> dict[str, Path]:
+        return _entries(STOCK / "agents", os.DirEntry.is_dir)
+
+    def look_up(self, name: str) -> Path | None:
+        """The script with this file name or stem. A stock tool's name answers with any suffix."""
+        name = name.removeprefix("./").removeprefix("tools/")
+        if name in self.scripts:
+            return self.scripts[name]
+        stem, suffix = os.path.splitext(name)
+        stem = stem if suffix in SUFFIXES else name
+        own = _with_stem(self.scripts, stem)
+        stock = _with_stem(self.stock, STOCK_ALIASES.get(stem, stem))
+        if len(own) > 1:
+            raise CribError(Problem(f"{name} could be {own[0].name} or {own[1].name}", fix="Give the file's name."))
+        return next(iter(own + stock if stock or stem == name else ()), None)
+
+
+def _with_stem(scripts: dict[str, Path], stem: str) -> list[Path]:
+    return [scripts[stem + suffix] for suffix in SUFFIXES if stem + suffix in scripts]
+
+
+def _is_script(entry: os.DirEntry[str]) -> bool:
+    return os.path.splitext(entry.name)[1] in SUFFIXES and not entry.name.endswith(".d.ts") and not entry.is_dir()
+
+
+def _entries(folder: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> dict[str, Path]:
+    if not folder.is_dir():
+        return {}
+    with os.scandir(folder) as entries:
+        return {name: folder / name for name in sorted(e.name for e in entries if e.name[0] != "." and wanted(e))}
