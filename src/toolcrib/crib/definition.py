@@ -77,7 +77,9 @@ def _compose(path: Path) -> yaml.Node | None:
         mark = error.problem_mark
         at_tab = mark is not None and text[mark.index : mark.index + 1] == "\t"
         fix = "YAML does not allow a tab here: use spaces." if at_tab else ""
-        raise CribError(Problem(f"is not valid YAML: {error.problem}", path, mark.line + 1 if mark else 0, fix)) from None
+        raise CribError(
+            Problem(f"is not valid YAML: {error.problem}", path, mark.line + 1 if mark else 0, fix)
+        ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise CribError(Problem(f"is not valid YAML: {str(error).splitlines()[0]}", path)) from None
     return document

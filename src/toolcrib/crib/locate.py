@@ -10,6 +10,7 @@ from toolcrib.crib.built import Crib
 from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import digest, stage
 from toolcrib.system.home import Env, data_dir, state_dir
+from toolcrib.system.programs import SHIM
 
 LISTS = ("tools.txt", "agents.txt")
 
@@ -39,7 +40,7 @@ def locate(given: str | Path | None = None, env: Env = os.environ) -> Location:
         return Location(root)
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if is_crib(folder) or (folder / manifest.PATH).exists() and (folder / "mcp.json").exists():
+        if is_crib(folder) or (folder / "bin" / SHIM).exists():
             return Location(folder, stumbled_on=folder != default_root(env))
     return Location(default_root(env))
 
@@ -58,6 +59,11 @@ def open_crib(given: str | Path | None = None, env: Env = os.environ) -> Crib:
     if stumbled_on and digest(crib.manifest) not in _builds(root, env):
         raise CribError(f"{root} was not built here by you: if you trust its scripts, run `toolcrib build` there")
     return crib
+
+
+def is_vouched_for(location: Location, env: Env = os.environ) -> bool:
+    """Whether the user has named this crib, or has ever built it."""
+    return not location.stumbled_on or bool(_builds(location.root, env))
 
 
 def record_build(root: Path, built: bytes, env: Env) -> None:

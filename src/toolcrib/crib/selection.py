@@ -109,7 +109,9 @@ def _named(entry: Entry, exclusions: list[Entry], supply: Supply) -> list[Tool]:
         listed = target
     else:
         fix = did_you_mean(target, [*supply.shelf.scripts, *supply.shelf.stock, *supply.bridged])
-        raise CribError(Problem(f"there is no tool {target}", fix=fix or "Put the script in tools/, or remove this line."))
+        raise CribError(
+            Problem(f"there is no tool {target}", fix=fix or "Put the script in tools/, or remove this line.")
+        )
     if is_switched_off(listed, entry, exclusions):
         return []
     return [tool.bind(entry.bound, name=entry.name) for tool in tools]

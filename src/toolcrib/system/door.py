@@ -61,9 +61,13 @@ def knock(path: str, patience: float = _PATIENCE) -> "_socket.socket | None":
     return None
 
 
-def send(connection: "_socket.socket", message: "Any", descriptors: "Sequence[int]" = ()) -> None:
+def packed(message: "Any") -> bytes:
     data = marshal.dumps(message)
-    data = len(data).to_bytes(4) + data
+    return len(data).to_bytes(4) + data
+
+
+def send(connection: "_socket.socket", message: "Any", descriptors: "Sequence[int]" = ()) -> None:
+    data = packed(message)
     if descriptors:
         rights = b"".join(number.to_bytes(4, sys.byteorder) for number in descriptors)
         data = data[connection.sendmsg([data], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)]) :]

@@ -1,0 +1,91 @@
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from toolcrib.cli.common import json_option, print_json, print_table, terminal_caller
+from toolcrib.runtime import logbook
+from toolcrib.spec import CribError, Json
+
+
+@click.command()
+@click.option("-n", "most", type=click.IntRange(0), default=20, help="How many to list; 0 for all.", show_default=True)
+@click.option("-f", "--follow", is_flag=True, help="Go on printing calls as they are made.")
+@click.option("--tool", metavar="PATTERN", help="Only tools that match.")
+@click.option("--front-end", metavar="NAME", help="Only calls from shim, run, mcp, chat, web, ...")
+@click.option("--failed", is_flag=True, help="Only calls that did not go well.")
+@click.option("--since", type=click.DateTime(), metavar="DATE", help="Only from this local date or time on.")
+@click.option("--stats", is_flag=True, help="Counts and latency by tool, and models' usage.")
+@click.option("--replay", metavar="ID", help="Make a call again; `last` is the newest.")
+@json_option
+def logs(
+    most: int,
+    follow: bool,
+    tool: str | None,
+    front_end: str | None,
+    failed: bool,
+    since: datetime | None,
+    stats: bool,
+    replay: str | None,
+    as_json: bool,
+) -> None:
+    """List the calls that were made, from every front end, oldest first."""
+
+    def wanted(entries: Iterable[Json]) -> Iterator[Json]:
+        for entry in entries:
+            if since and datetime.fromisoformat(entry["time"]) < since.astimezone():
+                continue
+            if (tool and not fnmatchcase(entry.get("tool", ""), tool)) or (
+                failed and entry.get("outcome", "ok") == "ok"
+            ):
+                continue
+            if front_end in (None, entry.get("front_end")):
+                yield entry
+
+    if replay:
+        _replay(logbook.find(replay))
+    elif stats:
+        _print_stats(list(wanted(logbook.newest_first())), as_json)
+    else:
+        calls = (entry for entry in wanted(logbook.newest_first()) if entry["event"] == "call")
+        _print_calls(list(islice(calls, most or None))[::-1], as_json, as_lines=follow)
+        for entry in wanted(logbook.follow()) if follow else ():
+            _print_calls([entry] * (entry["event"] == "call"), as_json, as_lines=True)
+
+
+def _print_calls(entries: list[Json], as_json: bool, *, as_lines: bool) -> None:
+    if as_json and as_lines:
+        click.echo("".join(f"{json.dumps(entry)}\n" for entry in entries), nl=False)
+    elif as_json:
+        print_json(entries)
+    else:
+        print_table([_row(entry) for entry in entries])
+
+
+def _row(entry: Json) -> list[str]:
+    when = datetime.fromisoformat(entry["time"]).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    arguments = json.dumps(entry["arguments"], ensure_ascii=False)[:200]
+    return [entry["id"], when, entry["front_end"], entry["tool"], entry["outcome"], f"{entry['ms']:.0f} ms", arguments]
+
+
+def _print_stats(entries: list[Json], as_json: bool) -> None:
+    tables = {"tools": logbook.summarise(entries)}
+    if as_json:
+        print_json(tables)
+        return
+    for rows in filter(None, tables.values()):
+        print_table([list(rows[0]), *(list(row.values()) for row in rows)])
+
+
+def _replay(entry: Json) -> None:
+    from toolcrib.runtime.replay import replay
+
+    result = replay(entry, terminal_caller("replay", Path.cwd(), for_model=False))
+    if not result.ok:
+        raise CribError(f"error: {json.loads(result.text)['error']}")
+    click.echo(result.text, nl=sys.stdout.isatty(), color=True)

@@ -1,0 +1,46 @@
+import os
+
+import click
+
+from toolcrib.cli.common import complete_names, crib_root, json_option, print_json, print_table, say
+from toolcrib.spec import CribError
+from toolcrib.system import trust as trusting
+
+
+@click.command()
+@click.argument("patterns", nargs=-1, shell_complete=complete_names)
+@click.option("--path", "paths", multiple=True, type=click.Path(), help="A file or folder that tools may reach.")
+@click.option("--remove", is_flag=True, help="Take these back.")
+@json_option
+def trust(patterns: tuple[str, ...], paths: tuple[str, ...], remove: bool, as_json: bool) -> None:
+    """Let this crib's tools run without asking. With nothing given, list what is trusted.
+
+    \b
+    toolcrib trust execute_command 'fs_*' 'todo:*'
+    toolcrib trust --path ~/notes
+    toolcrib trust --remove 'fs_*'
+
+    Trusting a tool does not let it outside the working folder: only --path does.
+    """
+    root = crib_root()
+    before = trusting.stored(root)
+    places = [path if path in before.paths else _place(path) for path in paths]
+    if unknown := remove and [word for word in (*patterns, *places) if word not in (*before.tools, *before.paths)]:
+        raise CribError(f"{unknown[0]} is not among what is trusted; `toolcrib trust` lists that")
+    changes: dict[trusting.Kind, list[str]] = {"tools": list(patterns), "paths": places}
+    for kind, words in changes.items():
+        if words:
+            trusting.change(root, kind, add=() if remove else words, remove=words if remove else ())
+    now = trusting.stored(root)
+    if as_json:
+        print_json(now._asdict())
+    else:
+        say(f"Trusted in {root}:" if any(now) else f"Nothing is trusted in {root}.")
+        print_table([*(("tool", pattern) for pattern in now.tools), *(("path", path) for path in now.paths)])
+
+
+def _place(path: str) -> str:
+    """A link is not followed at the last step, since where it leads is judged for itself."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(path)))
+    entry = os.path.join(os.path.realpath(folder), name)
+    return os.path.realpath(entry) if os.path.isdir(entry) else entry
