@@ -1,66 +1,68 @@
-"""Which of a script's functions call which, and whether it starts any by itself."""
+"""Which of a script's functions call which, and whether the script starts any by itself."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from toolcrib.languages.bash.outline import Command, Outline
 
-Edit = list[int | str]
-"""The start and end of a stretch of the script, and what to run in its place."""
-
 _NAME = re.compile(r"[\w:.-]+")
-_COMPUTED = re.compile(r"[^/]*\$[^/]*")
-_FIRST_ARGUMENT = re.compile(r'"?\$\{?[@*1]\b|"?\$\{?[@*]')
-_RUN_TEXT = {"eval", "trap", "bash", "sh"}
+_ARGUMENT = re.compile(r"\$\{?(?:[@*]|1(?!\d))")
+_RUN_TEXT = {"eval", "trap"}
 _HOOKS = ("_argc_before", "_argc_after")
 _ANY = "any helper"
 
 
-class Calls:
-    """Who may call whom. It errs towards yes, since a guard must not be missed."""
+def callers(code: Outline, entries: Collection[str]) -> dict[str, set[str]]:
+    """The scopes that may call each function. It errs towards yes, since a guard must not be missed.
 
-    def __init__(self, outline: Outline, entries: Collection[str]) -> None:
-        """The entries are the functions that are tools. With none, the whole script is one tool."""
-        names = {function.text for function in outline.functions}
-        self._callers: dict[str, set[str]] = defaultdict(set)
-        for name in names.difference(entries):
-            self._callers[name].add(_ANY if entries and name not in _HOOKS else "")
-        for command in outline.commands:
-            for name in names.intersection(_mentions(command)):
-                # Outside a function, an entry is named only to dispatch to it.
-                if command.scope or name not in entries:
-                    self._callers[name].add(command.scope)
-            if _COMPUTED.fullmatch(command.name) and command.scope:
-                self._callers[_ANY].add(command.scope)
-
-    def reaching(self, scopes: Iterable[str]) -> set[str]:
-        """These scopes, and all that lead to them. The empty one is the code that every call runs."""
-        return _closure(scopes, self._callers)
+    The entries are the functions that are tools. With none, the whole script is one tool.
+    """
+    names = {function.text for function in code.functions}
+    found: dict[str, set[str]] = defaultdict(set)
+    for name in names.difference(entries):
+        found[name].add(_ANY if entries and name not in _HOOKS else "")
+    for command in code.commands:
+        for name in names.intersection([*_texts(command), *(word.text.strip("'\"") for word in command.words)]):
+            # Outside a function, an entry is named in order to dispatch to it.
+            if command.scope or name not in entries:
+                found[name].add(command.scope)
+        if command.scope and _is_computed(command):
+            found[_ANY].add(command.scope)
+    return found
 
 
-def started(outline: Outline) -> set[str]:
-    """The names of the commands that run when the script does, with `$1` for one that its arguments choose."""
+def started(code: Outline) -> set[str]:
+    """The names of the commands that running the script leads to."""
+    wrappers = {command.scope for command in code.commands if _ARGUMENT.match(command.name.lstrip('"'))}
     callees: dict[str, set[str]] = defaultdict(set)
-    for command in outline.commands:
-        callees[command.scope].update(_started_by(command))
-    return _closure([""], callees)
+    for command in code.commands:
+        words = command.words if command.name in wrappers else command.words[:1]
+        callees[command.scope].update(_texts(command)[:1], (word.text.strip("'\"") for word in words))
+    return closure([""], callees)
 
 
-def _started_by(command: Command) -> Iterable[str]:
-    words = [word.text for word in command.words]
-    if command.name in ("trap", "eval"):
-        return _NAME.findall(words[1])[:1] if words[1:] else []
-    return ["$1"] if _FIRST_ARGUMENT.match(command.name) else [word.strip("'\"") for word in words[:1] if word]
+def dispatched(code: Outline) -> set[str]:
+    """The functions of an agent's script that it starts by itself, when its first argument names them."""
+    forwards: dict[str, set[str]] = defaultdict(set)
+    chosen = {"@", "*", "1"}
+    for command in code.commands:
+        if any(_ARGUMENT.search(word.text) for word in (*command.assignments, *command.words)):
+            forwards[command.scope].add(command.name)
+    if not forwards[""]:
+        return set()
+    dispatchers = closure([""], forwards)
+    for command in code.commands:
+        if command.scope in dispatchers:
+            given = [word.text for word in (*command.assignments, *command.words) if _ARGUMENT.search(word.text)]
+            chosen.update(text.partition("=")[0] for text in given)
+            if _is_computed(command) and chosen.intersection(re.findall(r"\$\{?(\w+|[@*])", command.name)):
+                return {function.text for function in code.functions}
+    chooses = any(forwards[scope] & {"case", "[", "[[", "test"} for scope in dispatchers)
+    return started(code) if chooses else set()
 
 
-def _mentions(command: Command) -> list[str]:
-    if command.name in _RUN_TEXT:
-        return [name for word in command.words for name in _NAME.findall(word.text)]
-    return [word.text.strip("'\"") for word in command.words]
-
-
-def _closure(start: Iterable[str], edges: dict[str, set[str]]) -> set[str]:
+def closure(start: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
     seen = set(start)
     waiting = list(seen)
     while waiting:
@@ -68,3 +70,14 @@ def _closure(start: Iterable[str], edges: dict[str, set[str]]) -> set[str]:
         seen |= new
         waiting += new
     return seen
+
+
+def _is_computed(command: Command) -> bool:
+    return "$" in command.name and "/" not in command.name
+
+
+def _texts(command: Command) -> list[str]:
+    """The names in what a command is given to run as text: by `eval`, `trap` or `bash -c`."""
+    words = [word.text for word in command.words]
+    start = 1 if command.name in _RUN_TEXT else words.index("-c") + 1 if {"bash", "-c"} <= set(words) else len(words)
+    return _NAME.findall(" ".join(words[start:]))

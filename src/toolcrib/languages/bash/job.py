@@ -8,6 +8,9 @@ from toolcrib.system.files import decode, read_bytes
 
 APPROVED = Path(__file__).with_name("approved.sh")
 
+Edit = tuple[int, int, str]
+"""The start and end of a stretch of the script, and what to run in its place."""
+
 Variables = dict[str, str | list[str]]
 
 
@@ -35,6 +38,7 @@ def job(tool: Tool, arguments: Json, env: Mapping[str, str]) -> bytes:
             skipped = 0
         else:
             skipped += 1
+    # The argc_ variables come first: the eval line loads only those.
     variables |= {
         "argc__fn": tool.function,
         "argc__positionals": positionals,
@@ -81,6 +85,6 @@ def _records(variables: Variables) -> Iterator[str]:
         if isinstance(value, str):
             yield f"{name}\0{value}\0"
         elif value:
-            yield f"{name}\0{value[0]}\0"
-            # Last first, since old Bash walks an array from its start to find an item's place.
-            yield from (f"{name}[{index}]\0{value[index]}\0" for index in range(len(value) - 1, 0, -1))
+            yield f"{name}\0\0"
+            # The bare name clears the array. Its items come last first, since old Bash seeks each place from the start.
+            yield from (f"{name}[{index}]\0{value[index]}\0" for index in reversed(range(len(value))))

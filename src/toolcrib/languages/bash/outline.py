@@ -1,14 +1,14 @@
 """The comments, functions and commands of a script, found in one pass.
 
 This follows Bash's quoting and nesting, so that text in a string or a here-document is not taken for code.
-It is no judge of syntax: where the nesting does not add up, it says so and Bash is asked.
+It is no judge of syntax, but says where the nesting does not add up.
 """
 
 import re
 from contextlib import suppress
 from typing import NamedTuple
 
-_DEEPEST = 60
+DEEPEST = 60
 
 _SIMPLE = r"\\.|\$(?!BASH_SOURCE)\w+"
 _PLAIN = rf"""{_SIMPLE}|'[^']*+'|"(?:[^"\\$`]++|{_SIMPLE})*+" """.rstrip()
@@ -33,7 +33,9 @@ _LINE = re.compile(r"([^\n]*)\n?")
 _SOURCE = re.compile(r"\$\{?(BASH_SOURCE)\b")
 _ASSIGNMENT = re.compile(r"\w+(\[[^\]]*\])?\+?=")
 _CLOSERS = {"{": "}", "if": "fi", "case": "esac", "do": "done"}
+_ENDS = {")", *_CLOSERS.values()}
 _KEYWORDS = {*_CLOSERS, *_CLOSERS.values(), "then", "else", "elif", "while", "until", "!", "time", "function", "[["}
+_LATE_KEYWORDS = {("for", "do"), ("select", "do"), ("coproc", "{"), ("-p", "{")}
 
 
 class Word(NamedTuple):
@@ -70,16 +72,24 @@ class Outline(NamedTuple):
     commands: list[Command]
     sources: list[Word]
     """Where BASH_SOURCE is expanded."""
-    balanced: bool
+    lost_at: int | None
+    """Where the command starts that could not be followed, if there is one. The rest is then incomplete."""
 
 
 def outline(text: str) -> Outline:
     scanner = _Scanner(text)
+    lost_at = None
     try:
         scanner.commands()
     except _Lost:
-        scanner.balanced = False
-    return Outline(scanner.comments, scanner.functions, scanner.found, scanner.sources, scanner.balanced)
+        lost_at = scanner.line_start
+    return Outline(scanner.comments, scanner.functions, scanner.found, scanner.sources, lost_at)
+
+
+def _is_keyword(text: str, command: Command) -> bool:
+    if command.words:
+        return len(command.words) <= 2 and (command.words[0].text, text) in _LATE_KEYWORDS
+    return text in _KEYWORDS and not command.assignments
 
 
 class _Lost(Exception):
@@ -94,7 +104,7 @@ class _Scanner:
         self.found: list[Command] = []
         self.sources: list[Word] = []
         self.heredocs: list[re.Match[str]] = []
-        self.scope, self.depth, self.balanced = "", 0, True
+        self.scope, self.depth, self.line_start = "", 0, 0
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str]:
         found = pattern.match(self.text, self.at, self.end)
@@ -115,6 +125,8 @@ class _Scanner:
                 self.comments.append((Word(found[kind], found.start(kind)), self.scope))
             elif kind == "newline":
                 self.skip_heredocs()
+                if not self.depth:
+                    self.line_start = self.at
                 return "\n", _NOTHING
             elif not kind:
                 return ("word", self.word(pattern)) if self.at < self.end else ("", _NOTHING)
@@ -134,14 +146,12 @@ class _Scanner:
         body_at = None
         while True:
             kind, word = self.token()
-            first = kind == "word" and not command.words
-            if first and not command.assignments and word.text in _KEYWORDS:
-                kind = word.text
-            elif word.text == "do" and command.name == "for" and len(command.words) == 2:
-                kind = "do"
             if kind == "word":
-                (command.assignments if first and _ASSIGNMENT.match(word.text) else command.words).append(word)
-                continue
+                if not _is_keyword(word.text, command):
+                    assigns = not command.words and _ASSIGNMENT.match(word.text)
+                    (command.assignments if assigns else command.words).append(word)
+                    continue
+                kind = word.text
             if kind in ("redirect", "heredoc"):
                 target = self.token()[1].text if kind == "redirect" else ""
                 if ">" not in word.text:
@@ -155,21 +165,23 @@ class _Scanner:
             elif kind == "[[":
                 command.words.extend([word, *self.test()])
             elif kind == "((":
+                command.words.append(word)
                 self.inside(")", unclosed=2)
+            elif kind == "case":
+                command.words.extend([word, self.token()[1]])
             if command.words or command.assignments:
                 self.found.append(command)
             if kind in _CLOSERS or kind == "(":
                 closers.append(_CLOSERS.get(kind, ")"))
-            if kind == "case":
-                self.token()
             if kind in ("case", ";;", ";&", ";;&"):
                 kind = self.pattern()
             if not kind or (kind == ")" and nested and not closers):
-                self.balanced &= not closers and bool(kind) == nested
+                if closers or bool(kind) != nested:
+                    raise _Lost
                 return
-            if kind == ")" or kind in _CLOSERS.values():
-                self.balanced &= bool(closers) and closers.pop() == kind
-            if len(closers) == body_at and kind in (")", "[[", "((", *_CLOSERS.values()):
+            if kind in _ENDS and not (closers and closers.pop() == kind):
+                raise _Lost
+            if len(closers) == body_at and (kind in _ENDS or kind in ("[[", "((")):
                 self.scope, body_at = "", None
             command = Command(self.scope, kind, [], [], [])
 
@@ -230,7 +242,7 @@ class _Scanner:
 
     def nest(self, opener: str) -> None:
         self.depth += 1
-        if self.depth > _DEEPEST:
+        if self.depth > DEEPEST:
             raise _Lost
         if opener in ("$(", "`"):
             waiting, self.heredocs = self.heredocs, []
@@ -259,11 +271,11 @@ class _Scanner:
 
     def within(self, start: int, end: int, opener: str) -> None:
         """Scan a stretch whose end is known. Bash parses it only when it runs, so a fault in it spoils no more."""
-        state = self.at, self.end, self.depth, self.scope, self.balanced, self.heredocs
+        state = self.at, self.end, self.depth, self.scope, self.heredocs
         self.at, self.end, self.heredocs = start, end, []
         with suppress(_Lost):
             self.nest(opener)
-        self.at, self.end, self.depth, self.scope, self.balanced, self.heredocs = state
+        self.at, self.end, self.depth, self.scope, self.heredocs = state
 
     def skip_heredocs(self) -> None:
         waiting, self.heredocs = self.heredocs, []
@@ -274,7 +286,9 @@ class _Scanner:
                 if stop >= self.end:
                     raise _Lost
                 line = self.match(_LINE)[1]
-                if (line.lstrip("\t") if heredoc["heredoc"] else line) == delimiter:
+                line = line.lstrip("\t") if heredoc["heredoc"] else line
+                if line == delimiter or (self.depth and line.startswith(delimiter + ")")):
+                    self.at = self.at if line == delimiter else self.text.index(delimiter, stop) + len(delimiter)
                     break
                 stop = self.at
             if delimiter == heredoc["delimiter"]:

@@ -3,22 +3,25 @@
 import math
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from toolcrib.spec import Json
+from toolcrib.languages.bash.sections import Tag
+from toolcrib.spec import Json, Problem
 
 _QUOTED = r""" "[^"]*+" | '[^']*+' """
+_CHOICE = rf"""[ \t]*+ (?:{_QUOTED})? [^|\]]*+"""
 _BODY = rf"""
     (?P<modifier>[!~]|[*+][,:;@|/]?)?
     (?: =`(?P<default_from>[\w:.-]+)` | =(?P<default>{_QUOTED}|\S*)
-      | \[\??`(?P<choices_from>[\w:.-]+)`\] | \[(?P<first>=)?(?P<choices>(?:{_QUOTED}|[^\]])++)\] )?
+      | \[\??`(?P<choices_from>[\w:.-]+)`\] | \[(?P<first>=)?(?P<choices>(?>{_CHOICE})(?>\|{_CHOICE})*+)\] )?
     (?:[ \t]+\$(?P<binding>\$|[A-Z_][A-Z0-9_]*)(?!\S))?
     (?P<notations>(?:[ \t]+<[^>]*+>)*+)
     (?:\s+(?P<text>.*))?"""
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:@-]*+"
 _OPTION = re.compile(rf"(?:-\w[ \t]+(?=-))?(?P<dashes>--?)(?P<name>{_NAME}){_BODY}", re.VERBOSE | re.DOTALL)
 _ARG = re.compile(rf"(?P<dashes>)(?P<name>{_NAME}){_BODY}", re.VERBOSE | re.DOTALL)
-_CHOICE = re.compile(rf"\s*+({_QUOTED}|[^|]++)", re.VERBOSE)
+_CHOICES = re.compile(rf"(?:^|\|)({_CHOICE})", re.VERBOSE)
 _TYPES = {"<INT>": "integer", "<NUM>": "number"}
 _FORMS = {
     "option": "Write @option --name, then any of ! * + =default [a|b], then <INT> or <NUM>, then text.",
@@ -37,8 +40,27 @@ class Parameter(NamedTuple):
     choices_from: str | None
 
 
-def parameter(tag: str, text: str) -> Parameter:
-    """Read one tag, or raise a ValueError that holds what is wrong and how to mend it."""
+def parameters(tags: list[Tag], path: Path, problems: list[Problem]) -> list[Parameter]:
+    """The parameters that some tags declare. What is wrong with them is added to `problems`."""
+    found: dict[str, Parameter] = {}
+    for tag in tags:
+        if tag.name not in _FORMS:
+            continue
+        try:
+            new = _parameter(tag.name, tag.text)
+        except ValueError as error:
+            message, fix = error.args
+            problems.append(Problem(message, path, tag.line, fix))
+            continue
+        if found.setdefault(new.passing["variable"], new) is not new:
+            problems.append(Problem(f"{new.key} is declared twice", path, tag.line, "Remove or rename one of them."))
+        if new.choices_from:
+            message = f"any value is accepted for {new.key}, because a build does not run {new.choices_from}"
+            problems.append(Problem(message, path, tag.line, "List the choices, as in [a|b].", warning=True))
+    return list(found.values())
+
+
+def _parameter(tag: str, text: str) -> Parameter:
     found = (_ARG if tag == "arg" else _OPTION).fullmatch(text)
     flag = tag == "flag"
     if not found or (flag and (found["modifier"] not in (None, "*") or found["default"] or found["choices"])):
@@ -46,7 +68,7 @@ def parameter(tag: str, text: str) -> Parameter:
     name, modifier = found["name"], found["modifier"] or " "
     many = modifier[0] in "*+~" and not flag
     kind = "boolean" if flag else _TYPES.get(found["notations"].lstrip()[:5], "string")
-    choices = [_unquoted(choice.strip()) for choice in _CHOICE.findall(found["choices"] or "")]
+    choices = [_unquoted(choice.strip()) for choice in _CHOICES.findall(found["choices"] or "") if choice]
     default = choices[0] if found["first"] and choices else found["default"] and _unquoted(found["default"])
 
     schema: Json = {"type": kind}

@@ -1,132 +1,149 @@
 """From a script's tags and code to its tools."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from toolcrib.languages import Script, Site
-from toolcrib.languages.bash.calls import Calls, Edit, started
-from toolcrib.languages.bash.guards import Guards
-from toolcrib.languages.bash.outline import Outline, outline
-from toolcrib.languages.bash.parameters import Parameter, parameter
-from toolcrib.languages.bash.sections import Section, Tag, sections
+from toolcrib.languages.bash import guards
+from toolcrib.languages.bash.calls import dispatched, started
+from toolcrib.languages.bash.job import Edit
+from toolcrib.languages.bash.outline import DEEPEST, Outline, outline
+from toolcrib.languages.bash.parameters import parameters
+from toolcrib.languages.bash.sections import Section, Sections, Tag, sections
 from toolcrib.languages.tags import read_tags
-from toolcrib.spec import Json, Meta, Problem, Tool, object_schema
+from toolcrib.spec import CribError, Meta, Problem, Tool, object_schema
+from toolcrib.system.files import read_text
 
-_RETURN_TEST = re.compile(r"return(?: 0)? *[12&]?> */dev/null")
+_SOURCED_TEST = re.compile(r"return(?: 0)? *[12&]?> */dev/null")
+_EXPANSION = re.compile(r"\$\w+|[)}`]")
 
 
 def read(path: Path, text: str, site: Site, *, agent: bool) -> Script:
-    found = outline(text)
-    file, commands, problems = sections(path, text, found)
-    if not found.balanced:
-        from toolcrib.languages.bash.syntax import errors
+    own = outline(text)
+    if own.lost_at is not None:
+        return Script([], [_unreadable(path, text, own.lost_at, site)])
+    code, helpers = _with_helpers(own, path, site)
+    found = sections(path, text, own)
+    problems = found.problems
+    entries = found.commands if agent else [_only_function(found, code, path)]
+    shared_tags = _shared(found, path) if agent else []
+    shared = _meta(shared_tags, path, Meta(), problems)
+    # A model is not offered the file's own options, but the functions see their defaults.
+    hidden = [parameter.passing for parameter in parameters(shared_tags, path, problems)]
 
-        if broken := errors(path, text, site.env):
-            return Script([], broken)
-
-    if agent:
-        problems += [_stray(tag, path) for tag in file if tag.scope and tag.name not in ("env", "describe")]
-        shared = _meta(file, path, None, problems)
-        # A model is not offered the file's own options, but the functions see their defaults.
-        hidden = _parameters(file, path, problems)
-    else:
-        shared, hidden = None, []
-        commands = [_whole(file, commands, found, path, problems)]
-
-    guards = Guards(found.commands, Calls(found, {command.function for command in commands} if agent else ()))
-    running = started(found)
-    eval_at = next((word.start for c in found.commands for word in c.words[1:2] if word.text == "--argc-eval"), -1)
-    defined_at = {name.text: name.start for name in found.functions}
-    edits = guards.edits + _not_sourced(text, found)
-    in_copy = [[word.start, word.end, "_toolcrib_source"] for word in found.sources]
-    ending = _ending(text, found)
+    needs = guards.find_needs(code, {entry.function for entry in entries} if agent else ())
+    left_to_us = _never_called(own, code, dispatched(code) if agent else started(code))
+    edits = [*guards.silenced(own.commands), *_not_sourced(text, own)]
+    edits_before_call = edits + _ending(text, own)
+    edits_in_copy = [(word.start, word.end, "_toolcrib_source") for word in own.sources]
 
     tools = []
-    for function, line, tags in commands:
+    for function, line, tags in entries:
         if function.startswith("_") and function != "_instructions":
             continue
-        parameters = _parameters(tags, path, problems)
-        keys = {p.passing["variable"]: p.key for p in parameters}
-        calls_itself = (
-            function not in defined_at
-            or eval_at > defined_at[function]
-            or function in running
-            or (agent and "$1" in running)
-        )
-        details: Json = {
-            "parameters": [p.passing for p in hidden + parameters],
-            "subcommand": agent,
-            "calls_itself": calls_itself,
-            "edits": edits if calls_itself else edits + ending,
-            "edits_in_copy": in_copy,
-        }
+        taken = parameters(tags, path, problems)
+        keys = {p.passing["variable"]: p.key for p in taken}
         tool = Tool(
             name=re.sub("-|::", "_", function) if agent else path.stem,
-            description=_description(tags),
-            schema=object_schema({p.key: p.schema for p in parameters}, [p.key for p in parameters if p.required]),
-            meta=guards.add_to(_meta(tags, path, shared, problems), function, keys),
+            description=next((tag.text for tag in reversed(tags) if tag.name in ("describe", "cmd") and tag.text), ""),
+            schema=object_schema({p.key: p.schema for p in taken}, [p.key for p in taken if p.required]),
+            meta=guards.guarded(_meta(tags, path, shared, problems), needs, function, keys),
             language="bash",
             source=path,
             line=line,
             function=function,
-            details=details,
+            details={
+                "parameters": hidden + [p.passing for p in taken],
+                "subcommand": agent or function != "main",
+                "calls_itself": function not in left_to_us,
+                "edits": edits_before_call if function in left_to_us else edits,
+                "edits_in_copy": edits_in_copy,
+            },
         )
         tools.append(tool)
-    return Script(tools, sorted(problems, key=lambda problem: problem.line))
+    return Script(tools, sorted(problems, key=lambda problem: problem.line), helpers)
 
 
-def _whole(file: list[Tag], commands: list[Section], found: Outline, path: Path, problems: list[Problem]) -> Section:
-    """A tool's file as one function. A `@meta` counts wherever in the file it is."""
-    tags = list(file)
-    for command in commands:
-        tags += [tag for tag in command.tags if command.function == "main" or tag.name == "meta"]
-    if commands and not any(name.text == "main" for name in found.functions):
-        fix = "Name the function main, or move the script to agents/NAME/tools.sh, where each @cmd is a tool."
-        problems.append(Problem("a tool is one function, so it cannot choose a @cmd", path, commands[0].line, fix))
-    return Section("main", next((tag.line for tag in tags if tag.name == "describe"), 1), tags)
+def _unreadable(path: Path, text: str, lost_at: int, site: Site) -> Problem:
+    from toolcrib.languages.bash.syntax import error
+
+    line = text.count("\n", 0, lost_at) + 1
+    message = f"something that starts here is never closed, or is nested more than {DEEPEST} deep"
+    fix = "Close each quote and bracket. A here-document's end word stands alone on its line, with no spaces."
+    return error(path, text, site.env) or Problem(message, path, line, fix)
 
 
-def _stray(tag: Tag, path: Path) -> Problem:
-    fix = "Put it under the @cmd that it is for, or at the top of the file for them all."
-    return Problem(f"this @{tag.name} is on {tag.scope}, which has no @cmd", path, tag.line, fix)
+def _with_helpers(own: Outline, path: Path, site: Site) -> tuple[Outline, list[Path]]:
+    """A script's code and that of the files that it sources, where their names are plain. Guards may be there."""
+    code = own._replace(functions=list(own.functions), commands=list(own.commands))
+    helpers: dict[Path, None] = {}
+    for command in code.commands:
+        if command.name not in ("source", ".") or len(command.words) < 2:
+            continue
+        name = _EXPANSION.split(command.words[1].text)[-1].replace('"', "").replace("'", "").lstrip("/")
+        for folder in (path.parent, site.root) if name.endswith((".sh", ".bash")) else ():
+            with suppress(CribError, OSError, ValueError):
+                helper = (folder / name).resolve()
+                if helper not in helpers and helper.is_file():
+                    more = outline(read_text(helper))
+                    helpers[helper] = None
+                    code.functions.extend(more.functions)
+                    code.commands.extend(more.commands)
+    return code, list(helpers)
 
 
-def _description(tags: list[Tag]) -> str:
-    return next((tag.text for tag in reversed(tags) if tag.name in ("describe", "cmd") and tag.text), "")
+def _only_function(found: Sections, code: Outline, path: Path) -> Section:
+    """A tool's file as one function: `main`, or else its one `@cmd`. A `@meta` counts wherever in the file it is."""
+    has_main = any(name.text == "main" for name in code.functions)
+    public = [command for command in found.commands if not command.function.startswith("_")]
+    function = public[0].function if public and not has_main else "main"
+    if len(public) > 1 and not has_main:
+        fix = "Move the script to agents/NAME/tools.sh, where each @cmd is a tool."
+        found.problems.append(Problem("a tool is one function, and this is a second @cmd", path, public[1].line, fix))
+    idle = all(c.scope or c.name in ("", "set", "eval", "argc") for c in code.commands)
+    if code.functions and idle and not (has_main or public):
+        found.problems.append(Problem("nothing in this script would run", path, 1, "Name its function main."))
+    tags = list(found.file)
+    for command in found.commands:
+        tags += [tag for tag in command.tags if command.function == function or tag.name == "meta"]
+    return Section(function, next((tag.line for tag in tags if tag.name == "describe"), 1), tags)
 
 
-def _meta(tags: list[Tag], path: Path, inherited: Meta | None, problems: list[Problem]) -> Meta:
+def _shared(found: Sections, path: Path) -> list[Tag]:
+    """The tags that all of an agent's functions inherit. One that was more likely meant for a single one is refused."""
+    first = found.commands[0].line if found.commands else 0
+    for tag in found.file:
+        general = tag.name in ("env", "describe", "version", "author") or tag.text.startswith("require-tools")
+        if (tag.scope or 0 < first < tag.line) and not general:
+            fix = "Put it under the @cmd that it is for, or at the top of the file for them all."
+            found.problems.append(Problem(f"this @{tag.name} belongs to no @cmd", path, tag.line, fix))
+    return found.file
+
+
+def _meta(tags: list[Tag], path: Path, inherited: Meta, problems: list[Problem]) -> Meta:
     meta, more = read_tags(((tag.line, f"@{tag.name} {tag.text}") for tag in tags), path, inherited)
     problems += more
     # A path may be named as its option is spelt.
     return meta._replace(paths=tuple(name.lstrip("-").replace("-", "_") for name in meta.paths))
 
 
-def _parameters(tags: list[Tag], path: Path, problems: list[Problem]) -> list[Parameter]:
-    found: dict[str, Parameter] = {}
-    for tag in tags:
-        if tag.name not in ("option", "flag", "arg"):
-            continue
-        try:
-            new = parameter(tag.name, tag.text)
-        except ValueError as error:
-            problems.append(Problem(error.args[0], path, tag.line, error.args[1]))
-            continue
-        if found.setdefault(new.passing["variable"], new) is not new:
-            problems.append(Problem(f"{new.key} is declared twice", path, tag.line, "Remove or rename one of them."))
-        if new.choices_from:
-            message = f"any value is accepted for {new.key}, because a build does not run {new.choices_from}"
-            problems.append(Problem(message, path, tag.line, "List the choices, as in [a|b].", warning=True))
-    return list(found.values())
+def _never_called(own: Outline, code: Outline, called: set[str]) -> set[str]:
+    """The functions that neither the script nor an eval line below them would call."""
+    evals = [c.words[0].start for c in own.commands if len(c.words) > 1 and c.words[1].text == "--argc-eval"]
+    if evals:
+        return {name.text for name in own.functions if name.start > evals[-1]} - called
+    in_helper = any(word.text == "--argc-eval" for c in code.commands for word in c.words[1:2])
+    return set() if in_helper else {name.text for name in code.functions} - called
 
 
-def _not_sourced(text: str, found: Outline) -> list[Edit]:
-    """The launcher sources the script, which `(return 0 2>/dev/null)` would tell it."""
-    tests = [c.words[0] for c in found.commands if not c.scope and c.name == "return"]
-    return [[word.start, word.end, "false"] for word in tests if _RETURN_TEST.match(text, word.start)]
+def _not_sourced(text: str, own: Outline) -> list[Edit]:
+    """The launcher sources the script, which `(return 0 2>/dev/null)` must not tell it."""
+    words = [command.words[0] for command in own.commands if command.name == "return" and not command.scope]
+    return [(word.start, word.end, "false") for word in words if _SOURCED_TEST.match(text, word.start)]
 
 
-def _ending(text: str, found: Outline) -> list[Edit]:
-    """A last line such as `[[ -f x ]] && . x` must not pass for a failure to load, before the function is called."""
-    last = max((c.words[0].start for c in found.commands if c.words and not c.scope), default=-1)
-    return [[len(text), len(text), "\n\n:"]] if found.functions and last > found.functions[-1].start else []
+def _ending(text: str, own: Outline) -> list[Edit]:
+    """A last line such as `[[ -f x ]] && . x` must not pass for a failure to load."""
+    last = max((command.words[0].start for command in own.commands if command.words and not command.scope), default=-1)
+    return [(len(text), len(text), "\n\n:")] if last > (own.functions[-1].start if own.functions else -1) else []

@@ -50,43 +50,45 @@ def sections(path: Path, text: str, outline: Outline) -> Sections:
     items: list[Tag | Section] = [*tags, *functions]
     for item in sorted(items, key=lambda item: (item.line, isinstance(item, Tag))):
         if isinstance(item, Section):
-            if any(tag.name == "cmd" for tag in waiting) or item.function == "_instructions":
+            if item.function == "_instructions" and not any(tag.name == "cmd" for tag in waiting):
+                touches = waiting and waiting[-1].line == item.line - 1
+                waiting.append(Tag("cmd", "", item.line, "", waiting[-1].block if touches else item.line))
+            if any(tag.name == "cmd" for tag in waiting):
                 found.commands.append(item._replace(tags=_claim(waiting, found, path)))
                 bodies[item.function] = found.commands[-1].tags
             else:
-                found.file.extend(tag._replace(scope=item.function) if found.commands else tag for tag in waiting)
+                found.file.extend(waiting)
             waiting = []
         elif item.scope:
             bodies.get(item.scope, found.file).append(item)
         else:
             waiting.append(item)
-    for tag in waiting:
-        if tag.name == "cmd":
-            problems.append(Problem("no function follows this @cmd", path, tag.line, "Put it above a function."))
-    found.file.extend(waiting)
+    problems += [_dangling(tag, path) for tag in waiting if tag.name == "cmd"]
+    found.file.extend(tag for tag in waiting if tag.name != "cmd")
     return found
 
 
 def _claim(tags: list[Tag], found: Sections, path: Path) -> list[Tag]:
     """Of the tags since the last function, those that are this one's. The others go to the file."""
-    commands = [tag for tag in tags if tag.name == "cmd"]
-    for extra in commands[:-1]:
-        found.problems.append(Problem("no function follows this @cmd", path, extra.line, "Put it above a function."))
+    *extras, command = (tag for tag in tags if tag.name == "cmd")
+    found.problems.extend(_dangling(extra, path) for extra in extras)
     own: list[Tag] = []
     for tag in tags:
-        if not commands:
-            mine = False
-        elif tag.line >= commands[-1].line:
+        if tag.line >= command.line or tag.name == "cmd":
             mine = True
         elif found.commands:
-            mine = tag.name == "meta" or tag.block == commands[-1].block
+            mine = tag.name == "meta" or tag.block == command.block
         else:
             # argc gives the file all that is above the first @cmd. A @meta that touches it is meant for the
             # function, unless it also touches the top of the file: then the safer reading wins.
             shared = _SHARED + _STRICT if tag.block == 1 else _SHARED
-            mine = tag.name == "meta" and tag.block == commands[-1].block and not tag.text.startswith(shared)
+            mine = tag.name == "meta" and tag.block == command.block and not tag.text.startswith(shared)
         (own if mine else found.file).append(tag)
     return own
+
+
+def _dangling(tag: Tag, path: Path) -> Problem:
+    return Problem("no function follows this @cmd", path, tag.line, "Put it above a function, or remove it.")
 
 
 def _tags(path: Path, text: str, outline: Outline, starts: list[int]) -> tuple[list[Tag], list[Problem]]:
@@ -102,7 +104,7 @@ def _tags(path: Path, text: str, outline: Outline, starts: list[int]) -> tuple[l
         previous = line
         found = _TAG.match(comment.text)
         if not found:
-            if more is not None and margin:
+            if more is not None and margin and not comment.text.startswith("# shellcheck "):
                 more.append(re.sub(r"^#+[ \t]?(\\(?=@))?", "", comment.text).rstrip())
             else:
                 more = None
@@ -118,7 +120,7 @@ def _tags(path: Path, text: str, outline: Outline, starts: list[int]) -> tuple[l
     for found in _CONFIRM.finditer(text):
         if found.start(1) not in comments:
             message = "this @meta confirm is inside a string or here-document, where it has no effect"
-            problems.append(Problem(message, path, bisect_right(starts, found.start(1)), warning=outline.balanced))
+            problems.append(Problem(message, path, bisect_right(starts, found.start(1)), warning=True))
     return [tag._replace(text="\n".join(lines).strip()) for tag, lines in tags], problems
 
 

@@ -14,26 +14,26 @@ _COMPLAINT = re.compile(r"line (\d+): (?!warning)(.*)")
 
 
 def check(scripts: Iterable[Path], env: Mapping[str, str]) -> list[Problem]:
-    def check_one(path: Path) -> list[Problem]:
+    def check_one(path: Path) -> Problem | None:
         try:
-            return errors(path, read_text(path), env)
-        except CribError as error:
-            return error.problems
+            return error(path, read_text(path), env)
+        except CribError as unreadable:
+            return unreadable.problems[0]
 
     with ThreadPoolExecutor() as pool:
-        return [problem for problems in pool.map(check_one, scripts) for problem in problems]
+        return [problem for problem in pool.map(check_one, scripts) if problem]
 
 
-def errors(path: Path, text: str, env: Mapping[str, str]) -> list[Problem]:
+def error(path: Path, text: str, env: Mapping[str, str]) -> Problem | None:
     """Have Bash parse a script, and run none of it."""
     bash = which("bash", env)
     if not bash:
-        return []
+        return None
     # The `shopt` that would turn these patterns on is not run either.
     patterns = ["-O", "extglob"] if "extglob" in text else []
-    done = subprocess.run([bash, *patterns, "-n"], input=text.encode(), capture_output=True, env={})
+    done = subprocess.run([bash, "--norc", *patterns, "-n"], input=text.encode(), capture_output=True, env={})
     found = _COMPLAINT.search(done.stderr.decode(errors="replace"))
     if not found:
-        return []
+        return None
     line = min(int(found[1]), len(text.splitlines()))
-    return [Problem(found[2][:200], path, line, "Look for a missing quote, bracket, fi or done, here or above.")]
+    return Problem(found[2][:200], path, line, "Look for a missing quote, bracket, fi or done, here or above.")
