@@ -1,15 +1,14 @@
 """Turning a fetched page into what a model can read."""
 
-import html
-import io
-import re
+import subprocess
+import sys
+from pathlib import Path
 
-from _http import Reply
+from _http import Reply, gist
 from _service import ServiceError
 from w3lib.encoding import html_to_unicode
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_TITLE = re.compile(r"<title>([^<]{1,500})</title>", re.IGNORECASE)
 
 
 def readable(reply: Reply) -> str | bytes:
@@ -19,40 +18,26 @@ def readable(reply: Reply) -> str | bytes:
     if kind in _IMAGES:
         return reply.body
     if reply.body.startswith(b"%PDF-"):
-        text = _pdf_text(reply.body)
+        text = _converted("pdf", reply.body, reply)
     else:
         text = html_to_unicode(content_type, reply.body)[1]
         if kind in ("text/html", "application/xhtml+xml"):
-            text = _markdown(text, str(reply.url))
+            text = _converted("html", text.encode(), reply)
         elif "\0" in text:
             raise ServiceError(f"That is not a page but {len(reply.body):,} bytes of {kind or 'binary data'}.")
     return text if text.strip() else "The page has no text. It may be a scan, or need JavaScript to show any."
 
 
-def _markdown(page: str, url: str) -> str:
-    from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
-
-    options = ConversionOptions(
-        base_url=url,
-        compact_tables=True,
-        extract_metadata=False,
-        exclude_selectors=["nav", "[role=navigation]", "svg"],
-        hidden_content="reachable",
-        inline_data_media="alt_text_only",
-        # The library's own cleaning drops <header> and <form>, which often hold the headline or the whole page.
-        preprocessing=PreprocessingOptions(enabled=False),
-    )
-    result = convert(page, options)
-    text = (result.content or "").strip()
-    if text and not text.startswith("# ") and (title := _TITLE.search(page)):
-        text = f"# {' '.join(html.unescape(title[1]).split())}\n\n{text}"
-    return "\n\n".join([text, *(f"[{warning.message}]" for warning in result.warnings[:1])])
-
-
-def _pdf_text(data: bytes) -> str:
-    from pypdf import PdfReader
-
+def _converted(kind: str, data: bytes, reply: Reply) -> str:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("_convert.py")), kind, str(reply.url)]
     try:
-        return "\n\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
-    except Exception as error:  # A damaged file raises all kinds.
-        raise ServiceError(f"The PDF cannot be read: {error}") from None
+        done = subprocess.run(command, input=data, capture_output=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        raise ServiceError(f"The {kind.upper()} cannot be read: it takes more than a minute.") from None
+    if done.returncode:
+        last_words = gist(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+        starved = done.returncode < 0 or "MemoryError" in last_words
+        raise ServiceError(
+            f"The {kind.upper()} cannot be read: {'it takes too much memory.' if starved else last_words}"
+        )
+    return done.stdout.decode()

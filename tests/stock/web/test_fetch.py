@@ -1,5 +1,6 @@
 import gzip
 import socket
+import sys
 from ipaddress import ip_address
 
 import pytest
@@ -134,6 +135,13 @@ def test_failures(reply, error, fetch, server):
     assert error in fetch.error(server.url)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_small_page_cannot_take_all_the_memory(fetch, server):
+    server.will(page(f'<base href="/{"a" * 100_000}/">' + "<a href=x>y</a>" * 15_000))
+    assert fetch.error(server.url) == "The HTML cannot be read: it takes too much memory."
+
+
 def test_time_is_bounded(fetch, server, monkeypatch):
     monkeypatch.setenv("WEB_TIMEOUT", "0.1")
     server.will(drip)
@@ -212,9 +220,7 @@ def test_an_address_in_ipv6_dress_is_judged_as_itself(address, prefix):
 
 @given(st.lists(st.sampled_from(["<table>", "<td>", "<a href=", "<title>", "</", "<!--", "<li>", ">"]) | st.text()))
 def test_any_html_gives_text(parts):
-    http = load("_http")
-    headers = http.httpx.Headers({"Content-Type": "text/html"})
-    assert load("_page").readable(http.Reply("http://localhost/", 200, headers, "".join(parts).encode())).strip()
+    assert "Start" in load("_convert").markdown("<p>Start</p>" + "".join(parts), "http://localhost/")
 
 
 def test_jina_is_given_the_whole_url_and_the_key(script, server):
