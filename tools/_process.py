@@ -21,3 +21,11 @@ def execute(*argv: str, script: str = "") -> None:
         raise RuntimeError(f"{argv[0]} is not installed.") from None
     if status:
         raise RuntimeError(f"Exit status {status}." if status > 0 else f"Killed by signal {-status}.")
+
+
+def execute_python(code: str) -> None:
+    """Prefer the Python on the user's PATH to ours: it has the packages that their code imports."""
+    from shutil import which
+
+    driver = os.path.join(os.path.dirname(__file__), "_evaluate.py")
+    execute(which("python3") or sys.executable, "-u", "-X", "utf8", driver, script=code)
