@@ -52,7 +52,7 @@ def _is_optional(node: Node | None) -> bool:
     return False
 
 
-def _family(script: Module) -> Iterator[tuple[Module, _Use]]:
+def _imports(script: Module) -> Iterator[tuple[Module, _Use]]:
     """The imports of a script and of its helpers."""
     family = [script]
     for module in family:
@@ -63,7 +63,13 @@ def _family(script: Module) -> Iterator[tuple[Module, _Use]]:
 
 
 def needs_compiler(script: Module) -> bool:
-    return any(_beyond_node(module, use) for module, use in _family(script))
+    """Whether Node, which strips types and no more, might fail to run it."""
+    imports = list(_imports(script))
+    return any(_beyond_node(*each) for each in imports) or any(map(_enum, script.loaded.values()))
+
+
+def _enum(module: Module) -> Node | None:
+    return next((nodes[0] for nodes in module.types.values() if nodes[0].type == "enum_declaration"), None)
 
 
 def _beyond_node(module: Module, use: _Use) -> tuple[str, str] | None:
@@ -72,7 +78,7 @@ def _beyond_node(module: Module, use: _Use) -> tuple[str, str] | None:
     if not found or use.node.type == "call_expression":
         return None
     if found.name != os.path.basename(use.specifier):
-        return f"Node does not find {use.specifier} as it is written", f"Import it by its file's name, {found.name}"
+        return f"Node does not find {use.specifier} as it is written", f"Name the file, {found.name}, or install tsx."
     helper = module.helper(use.specifier)
     clause = parts(use.node)[0]
     for item in parts(clause if clause.type == "export_clause" else [clause, *parts(clause)][-1]):
@@ -80,22 +86,30 @@ def _beyond_node(module: Module, use: _Use) -> tuple[str, str] | None:
         declared = helper.types.get(name) if helper and name not in helper.values else None
         erased = declared and declared[0].type in ("interface_declaration", "type_alias_declaration")
         if erased and not text(item).startswith("type "):
-            return f"{name} is only a type, which Node cannot import", f"Write `type {name}` in the import"
+            return (
+                f"{name} is only a type, which Node cannot import",
+                f"Write `type {name}` in the import, or install tsx.",
+            )
     return None
 
 
 def check_imports(tools: Sequence[Tool], site: Site) -> Iterator[Problem]:
     for source, tool in {tool.source: tool for tool in tools}.items():
-        runtime = runtimes.find(tool, site)
         try:
-            for module, use in _family(Module(source, read_text(source), {})):
-                strict = _beyond_node(module, use) if runtime and runtime.strict else None
-                if fault := _missing(module.path, use.specifier, site):
-                    yield Problem(fault[0], module.path, syntax.line(use.node), fault[1])
-                elif strict:
-                    yield Problem(strict[0], module.path, syntax.line(use.node), f"{strict[1]}, or install tsx.")
+            yield from _check(Module(source, read_text(source), {}), runtimes.find(tool, site), site)
         except CribError as error:
             yield from error.problems
+
+
+def _check(script: Module, runtime: runtimes.Runtime | None, site: Site) -> Iterator[Problem]:
+    strict = runtime.argv if runtime and runtime.strict else None
+    for module, use in _imports(script):
+        if fault := _missing(module.path, use.specifier, site) or (strict and _beyond_node(module, use)):
+            yield Problem(fault[0], module.path, syntax.line(use.node), fault[1])
+    for module in script.loaded.values():
+        if strict and runtimes.TRANSFORM not in strict and (enum := _enum(module)):
+            fix = "Write a union of literals, or install tsx."
+            yield Problem("this Node cannot run an enum", module.path, syntax.line(enum), fix)
 
 
 def _missing(script: Path, specifier: str, site: Site) -> tuple[str, str] | None:

@@ -4,7 +4,7 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
-const { inspect, types } = require("node:util");
+const { inspect, stripVTControlCharacters, types } = require("node:util");
 
 const IS_NODE = !process.versions.bun && !process.versions.deno;
 const GRACE_MS = 250;
@@ -27,25 +27,28 @@ const CLASSES = {
 
 async function run(job) {
   const output = `${process.env.LLM_OUTPUT}.value`;
-  const leave = (letter, content) => fs.writeFileSync(output, Buffer.concat([Buffer.from(letter), Buffer.from(content)]));
+  let failed = false;
+  const leave = (letter, content) => {
+    if (failed) return;
+    const isText = typeof content === "string";
+    fs.writeFileSync(output, isText ? letter + content : Buffer.concat([Buffer.from(letter), Buffer.from(content)]));
+  };
   const fail = (error) => {
-    leave("e", explain(error, job.file));
+    leave("e", explain(error, path.basename(job.file)));
+    failed = true;
     process.exitCode = 1;
-    exitSoon({ children: false });
+    exitSoon(/^(FSReq|CloseReq)/);
   };
   const stranded = () => fail(new Error(`${job.function} returned a promise that never settled`));
   process.on("uncaughtException", fail).on("unhandledRejection", fail).once("beforeExit", stranded);
+  process.argv.length = 2;
   try {
     const given = revive(job.arguments, job.classes);
-    const loaded = await load(job);
-    const owner = [loaded, loaded.default].find((object) => typeof object?.[job.function] === "function");
-    const target = owner?.[job.function] ?? (job.function === "run" && (loaded.default ?? loaded));
-    if (typeof target !== "function") throw new Error(`${path.basename(job.file)} exports no function ${job.function}`);
-    const value = await target.apply(owner, job.positional?.map((name) => given[name]) ?? [given]);
+    const value = await call(await load(job), job, given);
     // With nothing returned, the work may go on in callbacks: the process ends when they do.
-    if (value === undefined || value === null || process.exitCode) return;
+    if (value === undefined || value === null) return;
     leave(...(await encode(value)));
-    exitSoon({ children: true });
+    exitSoon(/^(FSReq|CloseReq|ProcessWrap)/);
   } catch (error) {
     fail(error);
   } finally {
@@ -53,9 +56,16 @@ async function run(job) {
   }
 }
 
-/** Leave timers and sockets behind, but not a file that is being written or output that is not yet flushed. */
-function exitSoon({ children }) {
-  const work = children ? /^(FSReq|FileHandleClose|CloseReq|ProcessWrap)/ : /^(FSReq|FileHandleClose|CloseReq)/;
+function call(loaded, job, given) {
+  const owner = [loaded, loaded.default].find((object) => typeof object?.[job.function] === "function");
+  const target = owner?.[job.function] ?? (job.function === "run" && (loaded.default ?? loaded));
+  if (typeof target !== "function") throw new Error(`${path.basename(job.file)} exports no function ${job.function}`);
+  const named = (name) => (Object.hasOwn(given, name) ? given[name] : undefined);
+  return target.apply(owner, job.positional?.map(named) ?? [given]);
+}
+
+/** Leave timers and sockets behind, but neither `work`, such as a file being written, nor unflushed output. */
+function exitSoon(work) {
   setInterval(() => {
     const busy = IS_NODE && process.getActiveResourcesInfo().some((kind) => work.test(kind));
     if (!busy && !process.stdout.writableLength && !process.stderr.writableLength) process.exit();
@@ -82,7 +92,7 @@ function load({ file, esm }) {
   if (IS_NODE) {
     const usual = Module._extensions[".js"];
     Module._extensions[".js"] = (module, name) =>
-      /\.c?js$/.test(name) && !name.includes("/node_modules/") && !process.execArgv.includes("--import")
+      /\.c?js$/.test(name) && !name.includes("/node_modules/")
         ? module._compile(fs.readFileSync(name, "utf8").replace(/^\uFEFF/, ""), name)
         : usual(module, name);
   }
@@ -94,20 +104,22 @@ function load({ file, esm }) {
   return import(require("node:url").pathToFileURL(file).href);
 }
 
+/** Whether Node needs no help to take this file for an ES module. */
 function detectsModules(file) {
   for (let folder = file; folder !== (folder = path.dirname(folder)); ) {
     const manifest = path.join(folder, "package.json");
     if (fs.existsSync(manifest)) return require(manifest).type === "module";
   }
-  return process.features.require_module;
+  return process.features.require_module && !fs.readFileSync(file, "utf8").startsWith("\uFEFF#!");
 }
 
+// A load hook. Older Nodes run hooks in another thread, so it closes over nothing and travels as text.
 const bySyntax = (fs, vm) => (url, context, next) => {
   if (!/^file:.*\.[jt]s$/.test(url) || url.includes("/node_modules/")) return next(url, context);
   const source = fs.readFileSync(new URL(url), "utf8").replace(/^\uFEFF/, "");
   if (url.endsWith(".ts")) {
-    const esm = /^\s*(import|export)\s/m.test(source);
-    return next(url, esm ? { ...context, format: process.features.typescript ? "module-typescript" : "module" } : context);
+    const format = process.features.typescript ? "module-typescript" : "module";
+    return next(url, /^\s*(import|export)\s/m.test(source) ? { ...context, format } : context);
   }
   try {
     vm.compileFunction(source.replace(/^#!/, "//"));
@@ -140,22 +152,23 @@ async function encode(value) {
 function plain(item) {
   if (typeof item === "number") return Number.isFinite(item) ? item : String(item);
   if (typeof item !== "object" || item === null || Array.isArray(item)) return item;
-  if (types.isMap(item)) return [...item.keys()].every((key) => typeof key === "string") ? Object.fromEntries(item) : [...item];
+  if (types.isMap(item) && [...item.keys()].every((key) => typeof key === "string")) return Object.fromEntries(item);
   if (types.isPromise(item)) throw new Error("the result holds a promise that was not awaited");
   if (item instanceof Error || item instanceof RegExp) return String(item);
   return item[Symbol.iterator] ? [...item] : item;
 }
 
 /** The message, its causes, and the line of the script. A stack would cost a model tokens and tell it nothing more. */
-function explain(error, file) {
+function explain(error, script) {
   const messages = [];
   for (let cause = error; cause !== undefined && messages.length < 4; cause = cause?.cause ?? cause?.errors?.[0]) {
     const name = cause instanceof Error && cause.name !== "Error" ? cause.name : "";
     const text = typeof cause === "string" ? cause : (cause?.message ?? inspect(cause));
     messages.push([name, String(text).split("\nRequire stack:")[0]].filter(Boolean).join(": "));
   }
-  const line = String(error?.stack).split(`/${path.basename(file)}:`)[1]?.match(/^\d+/);
-  return (messages.filter(Boolean).join(": ") || "the tool failed") + (line ? ` (${path.basename(file)}:${line})` : "");
+  const line = String(error?.stack).split(`/${script}:`)[1]?.match(/^\d+/);
+  const message = stripVTControlCharacters(messages.filter(Boolean).join(": ")) || "the tool failed";
+  return line ? `${message} (${script}:${line})` : message;
 }
 
 exports.run = run;

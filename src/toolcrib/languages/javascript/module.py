@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,12 +14,15 @@ from toolcrib.languages.javascript.syntax import field, key, parts, text
 from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import read_text
 
-_TYPES = ("interface_declaration", "type_alias_declaration", "enum_declaration", "class_declaration")
+_TYPES = ("interface_declaration", "type_alias_declaration", "enum_declaration")
 _EXPORT = re.compile(r"""(?:module\.)?exports(?:\.([\w$]+)|\[["']([^"']+)["']\])|module\.exports""")
-_TYPE_COMMENT = re.compile(rb"@(?:typedef|import)\s")
+_TYPEDEF_TAG = re.compile(rb"@typedef\s")
+_IMPORT_TAG = re.compile(rb"@import\s")
 _SUFFIXES = (".ts", ".d.ts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js")
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+_SYNTAX_FIX = "Mend it. If it is valid but rare syntax, which the parser may not know, write it another way."
 _MOST_HOPS = 32
+_MOST_VALUES = 10_000
 
 
 class Import(NamedTuple):
@@ -50,21 +54,20 @@ class Module:
         if self.root.has_error:
             error = syntax.first_error(self.root)
             what = f"{error.type} is missing" if error.is_missing else f"at {text(error).splitlines()[0][:40]!r}"
-            raise CribError(Problem(f"syntax error: {what}", path, syntax.line(error)))
+            raise CribError(Problem(f"syntax error: {what}", path, syntax.line(error), _SYNTAX_FIX))
         loaded[path] = self
         self.esm = path.suffix == ".mjs"
         self.values: dict[str, Binding] = {}
         self.types: dict[str, list[Node]] = {}
-        self.typedefs: dict[str, jsdoc.Typedef] = {}
+        self.annotations: dict[Node, Node] = {}
+        """The type of the variable that each value is put in."""
         self.imports: dict[str, Import] = {}
         self.exports: dict[str, Binding] = {}
         self.stars: list[str] = []
         self.statements = syntax.commented(self.root)
         for statement in self.statements:
             self._add(statement.node, statement.above + statement.beside)
-        for node in syntax.mentions(self.root, self.source, _TYPE_COMMENT):
-            if node.type == "comment":
-                self._add_comment(node)
+        self._add_comment_imports()
 
     def _add(self, node: Node, comments: tuple[Node, ...]) -> list[str]:
         """Index a statement, and give back the names of the values that it declares."""
@@ -93,6 +96,8 @@ class Module:
         target, value = field(declarator, "name"), field(declarator, "value")
         if target and value:
             self.values[text(target)] = Binding(self, self._add_assignment(value, comments), comments)
+            if annotation := field(declarator, "type"):
+                self.annotations[value] = annotation
             if target.type == "object_pattern" and (specifier := required(value)):
                 for part in parts(target):
                     name = key(field(part, "key") or part)
@@ -107,6 +112,8 @@ class Module:
             targets.append(_EXPORT.fullmatch(text(target)))
         for found in filter(None, targets):
             self.exports[found[1] or found[2] or "default"] = Binding(self, node, comments)
+            if found[0] == "module.exports" and (specifier := required(node)):
+                self.stars.append(specifier)
         if text(field(node, "function")) == "Object.assign":
             target, *sources = parts(field(node, "arguments")) or [node]
             for source in sources if text(target) in ("exports", "module.exports") else ():
@@ -139,18 +146,24 @@ class Module:
         elif "export_clause" in words:
             for item, above, _ in syntax.commented(parts(node)[0]):
                 local, alias = parts(item)[0], key(parts(item)[-1])
-                self.exports[alias] = Binding(self, local, above or comments)
+                self.exports[alias] = Binding(self, local, comments + above)
                 if source:
                     self.imports.setdefault(key(local), Import(key(source), key(local)))
 
-    def _add_comment(self, comment: Node) -> None:
-        doc = jsdoc.read([comment])
-        self.typedefs.update((typedef.head.name, typedef) for typedef in doc.typedefs)
-        for _, row in jsdoc.lines([comment]):
+    def _add_comment_imports(self) -> None:
+        for _, row in jsdoc.lines(self.comments(_IMPORT_TAG)):
             if row.lstrip().startswith("@import "):
                 statement = syntax.parse(row.lstrip()[1:].encode(), typescript=False)
                 if not statement.has_error:
                     self._add_import(statement.children[0])
+
+    def comments(self, holding: re.Pattern[bytes]) -> list[Node]:
+        return [node for node in syntax.mentions(self.root, self.source, holding) if node.type == "comment"]
+
+    @cached_property
+    def typedefs(self) -> dict[str, jsdoc.Typedef]:
+        docs = (jsdoc.read([comment]) for comment in self.comments(_TYPEDEF_TAG))
+        return {typedef.head.name: typedef for doc in docs for typedef in doc.typedefs}
 
     def helper(self, specifier: str) -> "Module | None":
         """The user's own file that an import names."""
@@ -166,12 +179,13 @@ class Module:
             yield module
             family.extend(other for other in map(module.helper, module.stars) if other and other not in family)
 
+    @cached_property
     def exported(self) -> dict[str, Binding]:
         """Each export by name, with those of an object that is the default export."""
         found: dict[str, Binding] = {}
         for module in self._family():
             found = module.exports | found
-        return (dict(members(found["default"])) if "default" in found else {}) | found
+        return (members(found["default"]) if "default" in found else {}) | found
 
     def find_type(self, name: str, hops: int = _MOST_HOPS) -> TypeName | None:
         first, _, rest = name.partition(".")
@@ -224,23 +238,28 @@ def _next_step(binding: Binding) -> Binding | None:
     else:
         origin = Import(required(node) or "", "default")
     helper = module.helper(origin.specifier)
-    return helper.exported().get(origin.name) if helper else None
+    return helper.exported.get(origin.name) if helper else None
 
 
-def members(binding: Binding) -> Iterator[tuple[str, Binding]]:
-    """The entries of an object literal."""
-    module, node, _ = trail(binding)[-1]
-    for entry, above, beside in syntax.commented(node) if node.type == "object" else ():
-        if entry.type == "spread_element":
-            yield from members(Binding(module, parts(entry)[0]))
-        else:
-            name = key(field(entry, "key") or field(entry, "name") or entry)
-            yield name, Binding(module, field(entry, "value") or entry, above + beside)
+def members(binding: Binding) -> dict[str, Binding]:
+    """The entries of an object literal, and of those that are spread into it."""
+    found: dict[str, Binding] = {}
+    objects = [trail(binding)[-1]]
+    for module, node, _ in objects:
+        own = {}
+        for entry, above, beside in syntax.commented(node) if node.type == "object" else ():
+            if entry.type != "spread_element":
+                name = key(field(entry, "key") or field(entry, "name") or entry)
+                own[name] = Binding(module, field(entry, "value") or entry, above + beside)
+            elif (spread := trail(Binding(module, parts(entry)[0]))[-1]) not in objects:
+                objects.append(spread)
+        found = own | found
+    return found
 
 
-def constant(binding: Binding, budget: int = 10_000) -> Any:
+def constant(binding: Binding) -> Any:
     """The JSON value of a literal or of a name for one. Raises ValueError if it takes running code to know."""
-    steps = iter(range(budget))
+    steps = iter(range(_MOST_VALUES))
 
     def value(binding: Binding) -> Any:
         module, node, _ = end = trail(binding)[-1]
@@ -249,7 +268,7 @@ def constant(binding: Binding, budget: int = 10_000) -> Any:
         if node.type == "array":
             return [value(Binding(module, item)) for item in parts(node)]
         if node.type == "object" and all(entry.type != "spread_element" for entry in parts(node)):
-            return {name: value(entry) for name, entry in members(end)}
+            return {name: value(entry) for name, entry in members(end).items()}
         if node.type == "member_expression" and (enum := module.find_type(text(parts(node)[0]))):
             return enum_values(enum).get(text(field(node, "property")))
         return syntax.scalar(node)

@@ -38,7 +38,7 @@ def read_script(path: Path, source: str, *, agent: bool) -> Script:
 
 
 def _tools(module: Module, problems: list[Problem], *, agent: bool) -> list[Tool]:
-    exported = {name: trail(binding) for name, binding in module.exported().items()}
+    exported = {name: trail(binding) for name, binding in module.exported.items()}
     exported = {name: steps for name, steps in exported.items() if steps[-1].node.type in _CALLABLE}
     if agent:
         chosen = {name: steps for name, steps in exported.items() if _is_public(name)}
@@ -49,9 +49,7 @@ def _tools(module: Module, problems: list[Problem], *, agent: bool) -> list[Tool
         raise CribError(Problem("exports no function named run", module.path, 1, fix))
     own = {name: _own_comments(steps) for name, steps in chosen.items()}
     claimed = {comment for comments in own.values() for _, comment in comments}
-    top = _header(module)
-    apart = set(_apart(top, module))
-    header = dict.fromkeys(comment for comment in top if comment in apart or comment not in claimed)
+    header = _file_comments(module, claimed)
     meta, found = read_tags(jsdoc.lines(header), module.path)
     problems += found
     problems += _stray_tags(module, claimed | set(header))
@@ -85,10 +83,14 @@ def _tool(
     name: str, steps: _Steps, meta: Meta, comments: list[tuple[Module, Node]], module: Module, problems: list[Problem]
 ) -> Tool:
     for owner, comment in comments:
-        meta, found = read_tags(jsdoc.lines([comment]), owner.path, meta)
-        problems += found
+        if _TAGS.search(comment.text or b""):
+            meta, found = read_tags(jsdoc.lines([comment]), owner.path, meta)
+            problems += found
     docs = [(step.module, jsdoc.read(step.comments)) for step in reversed(steps) if step.comments]
-    owner, doc = next((each for each in docs if each[1].params or each[1].typedefs), (module, jsdoc.read([])))
+    owner, doc = next(
+        (each for each in docs if each[1].params or each[1].typedefs or "type" in each[1].tags),
+        (module, jsdoc.read([])),
+    )
     scope = Scope(owner, typedefs={typedef.head.name: typedef for typedef in doc.typedefs})
     line = next(syntax.line(step.node) for step in reversed(steps) if step.module is module or step is steps[0])
     marked, positional = signature(_unwrapped(steps[-1]), doc, scope, Types(problems))
@@ -113,6 +115,14 @@ def _own_comments(steps: _Steps) -> list[tuple[Module, Node]]:
     helpers = dict.fromkeys(step.module for step in steps if step.module is not steps[0].module)
     found += [(helper, comment) for helper in helpers for comment in _apart(_header(helper), helper)]
     return list(dict.fromkeys(found))
+
+
+def _file_comments(module: Module, claimed: set[Node]) -> dict[Node, None]:
+    """Those at the top and those above the list of exports, unless they are a function's."""
+    top = _header(module)
+    apart = set(_apart(top, module))
+    listed = module.exports["default"].comments if "default" in module.exports else ()
+    return dict.fromkeys(comment for comment in (*top, *listed) if comment in apart or comment not in claimed)
 
 
 def _header(module: Module) -> list[Node]:
@@ -149,12 +159,10 @@ def _apart(header: list[Node], module: Module) -> list[Node]:
 
 
 def _stray_tags(module: Module, placed: set[Node]) -> Iterator[Problem]:
-    for node in syntax.mentions(module.root, module.source, _TAGS):
-        if node.type == "comment" and node not in placed:
-            for line, row in jsdoc.lines([node]):
-                if tag := _TAG_LINE.match(row):
-                    fix = "Move it to the top of the file, or directly above the function that it is for."
-                    yield Problem(f"this @{tag[1]} tag belongs to no tool", module.path, line, fix)
+    for line, row in jsdoc.lines(comment for comment in module.comments(_TAGS) if comment not in placed):
+        if tag := _TAG_LINE.match(row):
+            fix = "Move it to the top of the file, or directly above the function that it is for."
+            yield Problem(f"this @{tag[1]} tag belongs to no tool", module.path, line, fix)
 
 
 def _guarded(module: Module, chosen: dict[str, _Steps]) -> set[str]:

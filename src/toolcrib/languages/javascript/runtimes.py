@@ -1,5 +1,6 @@
 """Which of Node, tsx, bun and deno runs a script."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,13 +15,12 @@ from toolcrib.system.programs import which
 _OTHERS = {
     # Left alone, bun would load the working folder's .env and bunfig.toml, and install whatever a script imports.
     "bun": ("--no-install", f"--env-file={os.devnull}", f"--config={os.devnull}"),
-    "deno": ("run", "--quiet", "--allow-all", "--no-config", "--no-lock", "--unstable-sloppy-imports"),
+    "deno": ("run", "-qA", "--no-config", "--no-lock", "--node-modules-dir=manual", "--unstable-sloppy-imports"),
 }
-_TYPE_FLAGS = """
-const flag = ["--experimental-transform-types", "--experimental-strip-types"]
-  .find((name) => process.allowedNodeEnvironmentFlags.has(name));
-if (flag) console.log(flag, "--disable-warning=ExperimentalWarning");
-else if (process.features.typescript) console.log("--disable-warning=ExperimentalWarning");
+TRANSFORM = "--experimental-transform-types"
+_TYPE_FLAGS = f"""
+const flags = ["{TRANSFORM}"].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag));
+if (flags.length || process.features.typescript) console.log(...flags, "--disable-warning=ExperimentalWarning");
 """
 
 
@@ -64,26 +64,34 @@ def _installed(script: Path, site: Site) -> Iterator[Runtime]:
             yield Runtime([node], [_home(node)], is_node=True, strict=True)
         elif flags := _type_flags(node, site):
             yield Runtime([node, *flags], [_home(node)], is_node=True, strict=True)
-        if tsx := _program("tsx", script):
-            yield _tsx(node, tsx)
-        if tsx := which("tsx", site.env):
-            yield _tsx(node, tsx)
+        if tsx := _program("tsx", script, site):
+            yield _tsx(node, tsx, script)
     for name, options in _OTHERS.items():
-        if program := _program(name, script) or which(name, site.env):
+        if program := _program(name, script, site):
             yield Runtime([program, *options], [_home(program)])
 
 
-def _program(name: str, script: Path) -> str | None:
-    """A program that npm installed in the script's reach."""
-    return next(filter(None, (which(f"{folder}/.bin/{name}", {}) for folder in package_folders(script))), None)
+def _program(name: str, script: Path, site: Site) -> str | None:
+    """A program that npm installed in the script's reach, or else the one on PATH."""
+    places = [*(f"{folder}/.bin/{name}" for folder in package_folders(script)), name]
+    return next(filter(None, (which(place, site.env) for place in places)), None)
 
 
-def _tsx(node: str, tsx: str) -> Runtime:
-    # tsx's own command starts a second Node, which would not inherit the channel.
-    loader = Path(os.path.realpath(tsx)).with_name("loader.mjs")
-    if loader.is_file():
-        return Runtime([node, "--import", loader.as_uri()], [_home(node), loader.parents[2]], is_node=True)
-    return Runtime([tsx], [_home(node), Path(tsx).parent.parent])
+def _tsx(node: str, tsx: str, script: Path) -> Runtime:
+    """Node with tsx's loader. tsx's own command would start a second Node, which does not inherit the channel."""
+    from urllib.parse import quote
+
+    # pnpm leaves a shell script where npm leaves a link.
+    packages = (Path(os.path.realpath(tsx)).parent.parent, Path(tsx).parent.parent / "tsx")
+    package = next((folder for folder in packages if (folder / "dist/loader.mjs").is_file()), None)
+    if not package:
+        return Runtime([tsx], [_home(node), Path(tsx).parent.parent])
+    # Left alone, it would obey the tsconfig.json of the working folder, which can redirect any import.
+    configs = (folder / "tsconfig.json" for folder in script.parents)
+    config = next(filter(Path.is_file, configs), Path(__file__).with_name("tsconfig.json"))
+    setting = quote(f"process.env.TSX_TSCONFIG_PATH = {json.dumps(str(config))}")
+    argv = [node, "--import", f"data:text/javascript,{setting}", "--import", (package / "dist/loader.mjs").as_uri()]
+    return Runtime(argv, [_home(node), package.parent, config], is_node=True)
 
 
 def _home(program: str) -> Path:

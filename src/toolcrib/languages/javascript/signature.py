@@ -1,5 +1,6 @@
 """A function's parameters, from its JSDoc, its TypeScript types and its code."""
 
+import re
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -7,10 +8,12 @@ from tree_sitter import Node
 from toolcrib.languages.javascript import jsdoc, shapes, syntax
 from toolcrib.languages.javascript.module import Binding, constant
 from toolcrib.languages.javascript.syntax import field, key, parts, text
-from toolcrib.languages.javascript.types import Scope, Types
+from toolcrib.languages.javascript.types import Scope, Types, parse_written
 from toolcrib.spec import Json
 
 _Fields = dict[str, tuple[Json, bool]]
+_UNUSED = re.compile(r"_.*|ctx|context")
+"""What other frameworks pass after the arguments."""
 
 
 class Signature(NamedTuple):
@@ -33,9 +36,16 @@ def signature(function: Binding, doc: jsdoc.Doc, doc_scope: Scope, types: Types)
     parameters = _parameters(function.node)
     names = [text(parameter.pattern) for parameter in parameters]
     tags = types.tags(doc.params, doc_scope)
-    declared = [types.convert(each.type, scope) if each.type else {} for each in parameters[:1]]
-    if not parameters or not _is_positional(parameters, declared[0], tags):
-        schema = _one_object(declared[0] if declared else {}, names, tags, doc, doc_scope, types)
+    if parameters and parameters[0].type:
+        declared = types.convert(parameters[0].type, scope)
+    elif annotation := function.module.annotations.get(function.node):
+        declared = types.argument(annotation, scope)
+    elif annotation := parse_written(jsdoc.bracketed(doc.tags["type"], "{")[0]) if "type" in doc.tags else None:
+        declared = types.argument(annotation, doc_scope._replace(line=syntax.line(function.node)))
+    else:
+        declared = {}
+    if not parameters or not _is_positional(parameters, declared, tags):
+        schema = _one_object(declared, names, tags, doc, doc_scope, types)
         found, others = shapes.fields(schema), shapes.others(schema)
         if parameters and parameters[0].pattern.type == "object_pattern":
             found = _destructured(parameters[0].pattern, found, scope, types, typed=bool(schema))
@@ -46,7 +56,7 @@ def signature(function: Binding, doc: jsdoc.Doc, doc_scope: Scope, types: Types)
         return Signature(_root(found, others if schema else None))
     found = {}
     for name, parameter in zip(names, parameters, strict=True):
-        schema = types.convert(parameter.type, scope) if parameter.type else {}
+        schema = declared if not found else types.convert(parameter.type, scope) if parameter.type else {}
         schema = types.documented(schema, jsdoc.read(parameter.comments), scope, syntax.line(parameter.pattern))
         noted, needed = tags.get(name, ({}, True))
         schema = _with_default(shapes.overlaid(schema, noted), parameter.default, scope)
@@ -90,9 +100,8 @@ def _is_positional(parameters: list[_Parameter], first: Json, tags: _Fields) -> 
         return True
     if not _is_typed(first) and parameters[0].default and parameters[0].default.type != "object":
         return True
-    return any(
-        (each.type or text(each.pattern) in tags) and not text(each.pattern).startswith("_") for each in parameters[1:]
-    )
+    later = (each for each in parameters[1:] if not _UNUSED.fullmatch(text(each.pattern)))
+    return any(each.type or text(each.pattern) in tags for each in later)
 
 
 def _one_object(declared: Json, names: list[str], tags: _Fields, doc: jsdoc.Doc, scope: Scope, types: Types) -> Json:

@@ -13,25 +13,17 @@ from toolcrib.languages.javascript.module import Binding, Module, TypeName, cons
 from toolcrib.languages.javascript.syntax import field, key, parts, text
 from toolcrib.spec import CribError, Json, Problem
 
-MOST_PARTS = 20_000
+MOST_STEPS = 200_000
 """Named types are written out in full at each use, so a few lines could otherwise ask for billions."""
 
 _CLOSURE = re.compile(r"""('[^']{0,200}'|"[^"]{0,200}")|\.(?=<)|!|\*|\?(?=\s*(?:$|[>,|)]))""")
-_NAME = re.compile(r"[\w$]+")
 _BARE_WORDS = re.compile(r"[\w.-]+(\|[\w.-]+)+")
 _BARE_DEFAULT = re.compile(r"[^()'\"`]+")
 _IMPORTED = re.compile(r"""import\(["']([^"']+)["']\)\.(.+)""")
+_RESERVED = ("string", "number", "boolean", "Object", "Integer", "integer", "int")
+"""Never looked up, so that `type Integer = number` can tell TypeScript of a type that it lacks."""
 _TRANSPARENT = ("parenthesized_type", "readonly_type", "type_annotation", "opting_type_annotation", "default_type")
-_LIMITS = (
-    "minimum",
-    "maximum",
-    "exclusiveMinimum",
-    "exclusiveMaximum",
-    "minLength",
-    "maxLength",
-    "minItems",
-    "maxItems",
-)
+_LIMIT = re.compile(r"m(in|ax)(imum|Length|Items)|exclusiveM(in|ax)imum")
 
 
 class Scope(NamedTuple):
@@ -45,11 +37,16 @@ class Scope(NamedTuple):
     """The declarations that are being written out."""
 
 
+def parse_written(source: str) -> Node | None:
+    """The tree of a JSDoc type."""
+    respelt = _CLOSURE.sub(lambda found: found[1] or {"*": "any", "?": "|null"}.get(found[0], ""), source)
+    return field(_statement(f"type T = {'any' if source == '?' else respelt}"), "value")
+
+
 @lru_cache(maxsize=4096)
-def _parsed(source: str) -> Node | None:
+def _statement(source: str) -> Node | None:
     root = syntax.parse(source.encode(), typescript=True)
-    statement = None if root.has_error or root.named_child_count != 1 else root.children[0]
-    return field(statement, "value") or (field(parts(statement)[0], "value") if statement else None)
+    return None if root.has_error or root.named_child_count != 1 else root.children[0]
 
 
 class Types:
@@ -57,7 +54,7 @@ class Types:
 
     def __init__(self, problems: list[Problem]) -> None:
         self.problems = problems
-        self.size = 0
+        self.steps = 0
 
     def warn(self, message: str, scope: Scope, line: int, fix: str) -> None:
         self.problems.append(Problem(message, scope.module.path, scope.line or line, fix, warning=True))
@@ -67,31 +64,35 @@ class Types:
         self.warn(f"cannot resolve the type {' '.join(written[:80].split())}, so any value is let in", scope, line, fix)
         return {}
 
-    def _count(self, scope: Scope, size: int = 1) -> None:
-        self.size += size
-        if self.size > MOST_PARTS:
-            message = f"the parameters' types, written out, pass the limit of {MOST_PARTS:,} parts"
-            raise CribError(Problem(message, scope.module.path, scope.line, "Give the function simpler types."))
+    def _counted(self, schema: Json, scope: Scope) -> Json:
+        pending: list[Any] = [schema]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, dict | list):
+                self.steps += 1 + len(part)
+                pending.extend(part.values() if isinstance(part, dict) else part)
+            if self.steps > MOST_STEPS:
+                message = f"writing out the parameters' types passes the limit of {MOST_STEPS:,} steps"
+                raise CribError(Problem(message, scope.module.path, scope.line, "Give the function simpler types."))
+        return schema
 
     def written(self, source: str, scope: Scope) -> Json:
         """A type as JSDoc spells it."""
-        if _NAME.fullmatch(source) and not source[0].isdigit() and source not in ("true", "false"):
-            return self.named(source, [], scope, scope.line)
+        if source in _RESERVED:
+            return self._counted(self.named(source, [], scope, scope.line), scope)
         words = source.split("|") if _BARE_WORDS.fullmatch(source) else []
         if words and not any(w[0].isdigit() or w in ("true", "false") or self._is_type(w, scope) for w in words):
             self.warn(f"{source} names no types, so it is read as a choice of words", scope, 0, "Put each in quotes.")
             return shapes.union(map(shapes.literal, words))
-        respelt = _CLOSURE.sub(lambda found: found[1] or {"*": "any", "?": "|null"}.get(found[0], ""), source)
-        node = _parsed(f"type T = {'any' if source == '?' else respelt}")
+        node = parse_written(source)
         return self.convert(node, scope) if node else self.unknown(source, scope, scope.line)
 
     def _is_type(self, name: str, scope: Scope) -> bool:
         return name in scope.typedefs or builtin.named(name, []) is not None or bool(scope.module.find_type(name))
 
     def convert(self, node: Node, scope: Scope) -> Json:
-        self._count(scope)
         try:
-            return self._convert(node, scope)
+            return self._counted(self._convert(node, scope), scope)
         except ValueError:
             return self.unknown(text(node), scope, syntax.line(node))
 
@@ -123,7 +124,7 @@ class Types:
                 return shapes.intersection([self.convert(member, scope) for member in _operands(node)])
             case "tuple_type":
                 return self._tuple(inner, scope)
-            case "object_type" | "interface_body" | "class_body":
+            case "object_type" | "interface_body":
                 return self._object(node, scope)
             case "type_query":
                 return self._type_of(inner[0], scope)
@@ -135,23 +136,16 @@ class Types:
 
     def _type_of(self, name: Node, scope: Scope) -> Json:
         enum = scope.module.find_type(text(name))
-        value = enum_values(enum) if enum else constant(Binding(scope.module, name))
-        self._count(scope, json.dumps(value).count(","))
-        return shapes.literal(value)
+        is_value = text(name) in scope.module.values
+        return shapes.literal(enum_values(enum) if enum and not is_value else constant(Binding(scope.module, name)))
 
     def named(self, name: str, given: list[Json], scope: Scope, line: int) -> Json:
-        self._count(scope)
         if name in scope.variables:
-            self._count(scope, json.dumps(scope.variables[name]).count("{"))
             return scope.variables[name]
-        # `type Integer = number` is how TypeScript is told of a type that it lacks.
-        declared = None if name in ("Integer", "integer", "int") else self._declared(name, scope)
+        declared = None if name in _RESERVED else self._declared(name, scope)
         if not declared:
             schema = builtin.named(name, given)
-            if name == "Record" and given:
-                self._count(scope, len(given[0].get("enum", ())) * json.dumps(given[-1]).count("{"))
             return self._enum_member(name, scope, line) if schema is None else schema
-        # A generic may hold itself once over, as in Page<Page<Item>>; its arguments are converted before it is entered.
         mark = id(declared.declarations)
         if mark in scope.within:
             return {"type": "object"} if _is_object(declared) else {}
@@ -160,9 +154,7 @@ class Types:
             typedefs = scope.typedefs if declared.module is scope.module else {}
             return self.typedef(declared.declarations, inner._replace(typedefs=typedefs))
         if declared.declarations[0].type == "enum_declaration":
-            values = enum_values(declared).values()
-            self._count(scope, len(values))
-            return shapes.union(map(shapes.literal, values))
+            return shapes.union(map(shapes.literal, enum_values(declared).values()))
         found = [self._declaration(node, given, inner) for node in declared.declarations]
         return found[0] if len(found) == 1 else shapes.intersection(found)
 
@@ -185,10 +177,22 @@ class Types:
         if value := field(node, "value"):
             return self.convert(value, scope)
         bases = [base for part in parts(node) if part.type == "extends_type_clause" for base in parts(part)]
-        if any(part.type == "class_heritage" for part in parts(node)) or node.type == "class_declaration":
-            raise ValueError
         found = [self.convert(part, scope) for part in [*bases, parts(node)[-1]]]
         return shapes.intersection(found) if bases else found[0]
+
+    def argument(self, node: Node, scope: Scope) -> Json:
+        """The type of a function type's first parameter."""
+        inner = parts(node)
+        if node.type in _TRANSPARENT:
+            return self.argument(inner[0], scope)
+        if node.type == "function_type":
+            first = [field(parameter, "type") for parameter in parts(field(node, "parameters"))][:1]
+            return self.convert(first[0], scope) if first and first[0] else {}
+        declared = scope.module.find_type(text(field(node, "name") or node))
+        if declared and isinstance(declared.declarations, list) and (value := field(declared.declarations[0], "value")):
+            given = [self.convert(argument, scope) for argument in parts(field(node, "type_arguments"))]
+            return self.argument(value, self.generic(declared.declarations[0], given, Scope(declared.module)))
+        return self.unknown(text(node), scope, syntax.line(node))
 
     def generic(self, node: Node, given: list[Json], scope: Scope) -> Scope:
         """The scope inside a declaration that may have type parameters."""
@@ -250,7 +254,7 @@ class Types:
                 schema = self.defaulted(schema, value.strip("`"), scope, line)
             elif name in ("pattern", "format"):
                 schema[name] = value
-            elif name in _LIMITS and re.fullmatch(r"-?(0|[1-9]\d{0,30})(\.\d+)?", value):
+            elif _LIMIT.fullmatch(name) and re.fullmatch(r"-?(0|[1-9]\d{0,30})(\.\d+)?", value):
                 schema[name] = json.loads(value)
         return schema
 
@@ -258,7 +262,7 @@ class Types:
         """A schema with a default that a comment gives. Text may be written without its quotes."""
         readings: list[Any] = []
         try:
-            node = _parsed(f"let value = {written}")
+            node = field(_statement(f"export default {written}"), "value")
             readings = [constant(Binding(scope.module, node))] if node else []
         except ValueError:
             pass
