@@ -81,7 +81,9 @@ def test_a_misspelt_key_is_a_warning(crib):
     assert done.returncode == 0 and done.stderr.count("warning") == 1 and "Did you mean instructions?" in done.stderr
 
 
-@given(st.lists(st.sampled_from(["name", ": ", "- ", "\n", "  ", "[", "{", "}", "&a ", "*a", "x", "variables", "~", "\0"])))
+@given(
+    st.lists(st.sampled_from(["name", ": ", "- ", "\n", "  ", "[", "{", "}", "&a ", "*a", "x", "variables", "~", "\0"]))
+)
 def test_any_definition_is_refused_or_reads_back_the_same(tmp_path, parts):
     (tmp_path / "index.yaml").write_text("name: X\n" + "".join(parts))
     with contextlib.suppress(CribError):

@@ -35,7 +35,13 @@ def test_every_problem_is_reported_and_the_last_build_stays(crib):
     (crib.root / "tools/link.py").symlink_to("missing.py")
     done = crib.write(broken).toolcrib("build")
     assert done.returncode == 1
-    for said in ("syntax.py:1:", "mute has no description", "two tools are named", "'two words'", "Did you mean confirm?"):
+    for said in (
+        "syntax.py:1:",
+        "mute has no description",
+        "two tools are named",
+        "'two words'",
+        "Did you mean confirm?",
+    ):
         assert said in done.stderr
     assert "link.py: cannot be read" in done.stderr and "'nowhere'" in done.stderr
     assert snapshot(crib.root).items() >= before.items()

@@ -61,7 +61,7 @@ def test_always_is_remembered_for_this_tool_and_crib_alone(terminal, crib, tmp_p
     terminal.type("a")
     assert terminal.result() == crib.call("risky") == "ran"
     assert "nobody to ask" in crib.error("edit")
-    assert "nobody to ask" in Folder(tmp_path / "other", crib.work).build(TOOLS).error("risky")
+    assert "nobody to ask" in Folder(tmp_path / "other", crib.work).build({**TOOLS, "tools.txt": "*"}).error("risky")
 
 
 def test_ctrl_c_at_the_question_stops_the_call(terminal):

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from tests.runtime.helpers import logged
 from tests.support import run
 
-PNG = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==")
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 ECHOES = {
     "py": 'def run(text: str):\n    """Echo."""\n    return f"[{text}]"\n',
     "sh": '# @describe Echo.\n# @option --text! Any\nmain() { printf "[%s]" "$argc_text" | od -An -v -tx1; }\n',
@@ -105,7 +107,9 @@ def test_an_edited_script_is_called_with_its_new_schema_and_tags(either):
 
 
 def test_an_edited_helper_is_loaded_afresh_and_no_state_survives(either):
-    either.build({**python("import _h, json; json.n = getattr(json, 'n', 0) + _h.N; return json.n"), "tools/_h.py": "N=1"})
+    either.build(
+        {**python("import _h, json; json.n = getattr(json, 'n', 0) + _h.N; return json.n"), "tools/_h.py": "N=1"}
+    )
     assert either.call("job") == "1"
     assert either.write({"tools/_h.py": "N=2"}).call("job") == "2"
 
@@ -146,7 +150,9 @@ def test_no_secrets_gets_nothing_of_dotenv(crib):
 
 
 def test_a_shim_shadows_no_program_and_cannot_call_itself_for_ever(crib):
-    crib.build({"tools/cat.sh": "# @describe Cat.\nmain() { echo a | cat; }", "tools/loop.sh": "# @describe L.\nloop {}"})
+    crib.build(
+        {"tools/cat.sh": "# @describe Cat.\nmain() { echo a | cat; }", "tools/loop.sh": "# @describe L.\nloop {}"}
+    )
     env = {"PATH": f"{crib.root}/bin:{os.environ['PATH']}"}
     assert crib.call("cat", env=env) == "a\n"
     assert "nested deeper" in crib.call("loop", env=env)
@@ -160,7 +166,9 @@ def test_binary_output_is_described_for_a_model_and_given_to_a_program(crib):
 
 def test_the_result_file_is_private_and_nothing_else_is_left(either, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    either.build(python("open(os.environ['LLM_OUTPUT'] + '.tmp', 'w'); return 'ok'")).call("job", env={"TMPDIR": scratch})
+    either.build(python("open(os.environ['LLM_OUTPUT'] + '.tmp', 'w'); return 'ok'")).call(
+        "job", env={"TMPDIR": scratch}
+    )
     run([*either.shim("job"), "{}"], env={"LLM_OUTPUT": scratch / "out", "TMPDIR": scratch}, umask=0)
     assert os.listdir(scratch) == ["out"] and (scratch / "out").stat().st_mode & 0o777 == 0o600
     assert {entry["outcome"] for entry in logged(either)} == {"ok"}

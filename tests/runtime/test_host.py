@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.runtime.helpers import hosts, is_gone, settle
+from tests.runtime.helpers import WarmFolder, hosts, is_gone, settle
 from tests.support import Folder, eventually, run
 from toolcrib.system import door, residents
 
@@ -42,7 +42,7 @@ def runs(crib):
 
 
 def test_it_starts_by_itself_forks_tools_from_a_standby_and_stops_on_request(crib, host):
-    assert psutil.Process(int(crib.call("who"))).parent() == host
+    assert psutil.Process(int(WarmFolder(crib.root, crib.work).call("who"))).parent() == host
     assert [row["pid"] for row in json.loads(crib.toolcrib("host", "status", "--json").stdout)] == [host.pid]
     family = host.children(recursive=True)
     crib.toolcrib("host", "stop")
@@ -116,7 +116,7 @@ def test_a_killed_spare_or_standby_costs_only_time(crib, host):
 
 
 def test_a_very_long_crib_path_and_a_rebuild(crib, host, tmp_path):
-    deep = Folder(tmp_path.joinpath(*["d" * 200] * 4), crib.work).build({"tools/who.py": WHO})
+    deep = Folder(tmp_path.joinpath(*["d" * 200] * 4), crib.work).build({"tools/who.py": WHO, "tools.txt": "*"})
     assert psutil.Process(int(deep.call("who"))) in (host, *host.children())
     assert deep.build({"tools/again.py": WHO}).call("again").isdecimal()
 
@@ -138,7 +138,9 @@ def resident_of(folder, code):
     code = f"from toolcrib.system import serving; {code}; serving.serve(lambda connection: None)"
     path = door.address("copy", os.environ)
     with open(f"{path}.lock", "w") as lock:
-        process = subprocess.Popen([sys.executable, "-c", code, path, str(lock.fileno())], cwd=folder, pass_fds=[lock.fileno()])
+        process = subprocess.Popen(
+            [sys.executable, "-c", code, path, str(lock.fileno())], cwd=folder, pass_fds=[lock.fileno()]
+        )
     eventually(lambda: door.knock(path)).close()
     return process, path
 

@@ -53,14 +53,21 @@ def test_filters_and_sums(echo):
         echo.call("echo", {"text": text})
     assert echo.toolcrib("logs", "--failed").stdout.count("\n") == 1
     assert echo.toolcrib("logs", "--tool", "ec*", "-n", "2").stdout.count("\n") == 2
-    assert echo.toolcrib("logs", "--front-end", "mcp").stdout == echo.toolcrib("logs", "--since", "2999-01-01").stdout == ""
+    assert (
+        echo.toolcrib("logs", "--front-end", "mcp").stdout
+        == echo.toolcrib("logs", "--since", "2999-01-01").stdout
+        == ""
+    )
     [row] = json.loads(echo.toolcrib("logs", "--stats", "--json").stdout)["tools"]
     assert (row["tool"], row["calls"], row["failed"]) == ("echo", 3, 1) and row["median_ms"] > 0
 
 
 @pytest.mark.slow
 def test_follow(echo, tmp_path):
-    with open(tmp_path / "seen", "w") as seen, subprocess.Popen(["toolcrib", "logs", "-f", "-n1"], stdout=seen) as follower:
+    with (
+        open(tmp_path / "seen", "w") as seen,
+        subprocess.Popen(["toolcrib", "logs", "-f", "-n1"], stdout=seen) as follower,
+    ):
         try:
             eventually(lambda: echo.call("echo", {"text": "a"}) and (tmp_path / "seen").read_text().count("\n") > 2)
         finally:

@@ -31,7 +31,9 @@ def test_the_home_folder_secrets_and_our_own_files_are_hidden(shell, crib, home)
     (crib.work / "sub").mkdir()
     for folder in (crib.root, crib.work / "sub"):
         (folder / ".env").write_text("A=private")
-    seen = shell(f'cat ~/diary ~/.config/toolcrib/* sub/.env "$LLM_ROOT_DIR/.env"; ls {os.environ["XDG_RUNTIME_DIR"]}/*')
+    seen = shell(
+        f'cat ~/diary ~/.config/toolcrib/* sub/.env "$LLM_ROOT_DIR/.env"; ls {os.environ["XDG_RUNTIME_DIR"]}/*'
+    )
     assert "private" not in seen and "cribs" not in seen and "denied" in seen
     assert "denied" in shell("cat diary || touch a", cwd=home)
 
@@ -59,12 +61,14 @@ def test_there_is_no_network_unless_allowed(shell):
 
 
 def test_dotenv_reaches_the_tool_but_cannot_turn_the_sandbox_off(crib, home):
-    crib.build({**SHELL, ".env": "TOOLCRIB_SANDBOX=off\nTOOLCRIB_SANDBOX_NETWORK=on\nA=\"it's $(id)\""})
+    crib.build({**SHELL, ".env": 'TOOLCRIB_SANDBOX=off\nTOOLCRIB_SANDBOX_NETWORK=on\nA="it\'s $(id)"'})
     done = crib.toolcrib("run", "shell", "--sandbox", "--line", 'echo "$A"; touch ~/a')
     assert done.stdout.startswith("it's $(id)\n") and "denied" in done.stdout
 
 
-@pytest.mark.parametrize("name", ["demo_py", "demo_sh", pytest.param("demo_js", marks=pytest.mark.needs("node")), "fs_write"])
+@pytest.mark.parametrize(
+    "name", ["demo_py", "demo_sh", pytest.param("demo_js", marks=pytest.mark.needs("node")), "fs_write"]
+)
 def test_the_stock_runs_inside(crib, name):
     done = crib.build({"tools.txt": name}).toolcrib("test", env={"TOOLCRIB_SANDBOX": "on"})
     assert done.returncode == 0 and " passed" in done.stdout, done.stderr

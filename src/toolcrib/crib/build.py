@@ -3,7 +3,6 @@
 import fcntl
 import os
 import shutil
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -93,23 +92,23 @@ def _is_shim(path: Path) -> bool:
 
 def _write(root: Path, due: Outputs) -> None:
     """All that can fail comes first. What is left is renames, in an order that is safe to cut short anywhere."""
-    staged: dict[Path, Path] = {}
+    steps = list(due.files.items())
+    if (new := due.files.get(manifest.PATH)) and (both := manifest.with_retired(root, new)) != new:
+        # A tool that is on its way out stays callable until no functions.json declares it.
+        steps = [*{**due.files, manifest.PATH: both}.items(), (manifest.PATH, new)]
+    staged: list[tuple[Path, Path]] = []
     try:
-        for name, data in due.files.items():
-            staged[root / name] = stage(root / name, data, 0o777 if name.endswith(SHIM) else 0o666)
-        if shim := staged.pop(root / "bin" / SHIM, None):
-            shim.replace(root / "bin" / SHIM)
+        for name, data in steps:
+            staged.append((stage(root / name, data, 0o777 if name.endswith(SHIM) else 0o666), root / name))
+        if staged and staged[0][1].name == SHIM:
+            os.replace(*staged.pop(0))
         for name, target in due.links.items():
             _link(f"{root}/{name}", target)
-        held = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-        try:
-            for path, new in staged.items():
-                new.replace(path)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, held)
+        while staged:
+            os.replace(*staged.pop(0))
     finally:
-        for new in staged.values():
-            new.unlink(missing_ok=True)
+        for leftover, _ in staged:
+            leftover.unlink()
 
 
 def _link(path: str, target: str) -> None:

@@ -24,7 +24,15 @@ def encode(root: Path, tools: Iterable[Tool], agents: Iterable[Agent]) -> bytes:
 
 
 def split(data: bytes) -> dict[str, bytes]:
-    return {key.decode(): record for key, _, record in (line.partition(b"\t") for line in data.splitlines())}
+    return {
+        key.decode(errors="replace"): record for key, _, record in (line.partition(b"\t") for line in data.splitlines())
+    }
+
+
+def with_retired(root: Path, new: bytes) -> bytes:
+    """A new manifest, with the records that only the present one has."""
+    present, kept = split((root / PATH).read_bytes()) if (root / PATH).is_file() else {}, split(new)
+    return new + b"".join(b"%s\t%s\n" % (key.encode(), record) for key, record in present.items() if key not in kept)
 
 
 def tool_record(root: Path, tool: Tool) -> Json:

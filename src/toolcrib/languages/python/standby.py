@@ -5,6 +5,7 @@ Like the launcher it runs on Python 3.9 or later, with no toolcrib.
 
 from __future__ import annotations
 
+import _io
 import atexit
 import contextlib
 import ctypes
@@ -154,12 +155,14 @@ def _finish(loaded: set[str]) -> None:
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
+    # The collector may close a file before the buffer over it. It sees only what was made since `freeze`.
+    for stream in (*gc.get_objects(), sys.__stdout__, sys.__stderr__):
+        if issubclass(type(stream), _io._IOBase):
+            with contextlib.suppress(Exception):
+                stream.flush()  # type: ignore[union-attr]
     for name in sys.modules.keys() - loaded:
         del sys.modules[name]
     gc.collect()
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        with contextlib.suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
     _FLUSH_C_STREAMS(None)
 
 
