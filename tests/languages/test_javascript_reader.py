@@ -75,6 +75,7 @@ def test_a_broken_script_is_a_problem_with_its_line(crib, source, line, said):
         "#!/usr/bin/env node\n'use strict';\nrequire('fs');\n/* @meta confirm */\n\nlet x;\nexports.run = f;",
         "let x;\n//@meta confirm\n/** Go. */\nexports.run = () => 1;",
         "let x;\n/**\n * Go.\n * @param {string} a\n * @meta confirm\n */\nexports.run = (a) => 1;",
+        "// Go.\r// @meta confirm\rexports.run = () => 1;",
         "/** Go. @meta confirm */\nexports.run = () => 1;",
         "/**\n * Go. @meta confirm\n */\nexports.run = () => 1;",
         "let x;\nexports.run = () => 1; // @meta confirm",

@@ -97,20 +97,27 @@ function load({ file, esm }) {
         : usual(module, name);
   }
   if (!esm) return require(file);
-  if (IS_NODE && !detectsModules(file)) {
-    if (Module.registerHooks) Module.registerHooks({ load: bySyntax(fs, require("node:vm")) });
-    else Module.register?.(`data:text/javascript,${encodeURIComponent(HOOKS)}`);
-  }
+  if (IS_NODE) allowModules(file);
   return import(require("node:url").pathToFileURL(file).href);
 }
 
-/** Whether Node needs no help to take this file for an ES module. */
-function detectsModules(file) {
-  for (let folder = file; folder !== (folder = path.dirname(folder)); ) {
-    const manifest = path.join(folder, "package.json");
-    if (fs.existsSync(manifest)) return require(manifest).type === "module";
+/** Hooks cost an older Node a thread and 50 ms, so they are added only where it cannot tell an ES module itself. */
+function allowModules(file) {
+  const type = packageType(path.dirname(file));
+  if (type === "module") return;
+  if (Module.registerHooks) {
+    Module.registerHooks({ load: bySyntax(fs, require("node:vm")) });
+  } else if (type || !process.features.require_module || fs.readFileSync(file, "utf8").startsWith("\uFEFF#!")) {
+    Module.register?.(`data:text/javascript,${encodeURIComponent(HOOKS)}`);
   }
-  return process.features.require_module && !fs.readFileSync(file, "utf8").startsWith("\uFEFF#!");
+  const { emitWarning } = process;
+  process.emitWarning = (...warning) => warning[1]?.code === "MODULE_TYPELESS_PACKAGE_JSON" || emitWarning(...warning);
+}
+
+function packageType(folder) {
+  const manifest = path.join(folder, "package.json");
+  if (fs.existsSync(manifest)) return require(manifest).type;
+  return folder === path.dirname(folder) ? undefined : packageType(path.dirname(folder));
 }
 
 // A load hook. Older Nodes run hooks in another thread, so it closes over nothing and travels as text.

@@ -49,7 +49,7 @@ class TypeName(NamedTuple):
 class Module:
     def __init__(self, path: Path, source: str, loaded: "dict[Path, Module]") -> None:
         """`loaded` is shared by a script and its helpers, so that each is parsed once."""
-        self.path, self.source, self.loaded = path, source.encode(errors="replace"), loaded
+        self.path, self.source, self.loaded = path, source.replace("\r", "\n").encode(errors="replace"), loaded
         self.root = syntax.parse(self.source, typescript=path.suffix.endswith("ts"))
         if self.root.has_error:
             error = syntax.first_error(self.root)

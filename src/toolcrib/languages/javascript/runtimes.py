@@ -98,7 +98,7 @@ def _home(program: str) -> Path:
     """A program's install prefix, or the program alone where that would be a folder of the user's own files."""
     real = Path(os.path.realpath(program))
     prefix = real.parent.parent
-    return prefix if real.parent.name == "bin" and os.path.isdir(f"{prefix}/include/node") else real
+    return prefix if any(os.path.isdir(f"{prefix}/{sign}") for sign in ("include/node", "conda-meta")) else real
 
 
 def _note(node: str, site: Site) -> Path:
