@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -18,6 +19,7 @@ _FOR_LINTERS = re.compile(
 _BRACKETS = re.compile(r"""'[^'\n]{0,200}'|"[^"\n]{0,200}"|[][{}]""")
 _LINK = re.compile(r"\{@link(?:code|plain)? ([^{}]*)\}")
 _DASH = re.compile(r"^[-–—:]\s+")
+_CLOSURE = re.compile(r"""('[^']{0,200}'|"[^"]{0,200}")|\.(?=<)|!|\*|\?(?=\s*(?:$|[>,|)]))""")
 _PARAMS = ("param", "arg", "argument")
 _PROPERTIES = ("property", "prop")
 
@@ -138,3 +140,35 @@ def bracketed(text: str, opener: str) -> tuple[str, str]:
             if not depth:
                 return text[1 : found.start()].strip(), text[found.end() :].lstrip()
     return "", text
+
+
+Tree = dict[str, tuple[Field, "Tree"]]
+
+
+def nested(tags: Iterable[Field]) -> Tree:
+    """Tags by name, with `a.b` and `a[].b` under `a`, which need not have a tag of its own."""
+    top: Tree = {}
+    for tag in tags:
+        *owners, name = tag.name.split(".")
+        level = top
+        for owner in owners:
+            implied = Field(owner, "Object[]" if owner.endswith("[]") else "", "", tag.line)
+            level = level.setdefault(owner.removesuffix("[]"), (implied, {}))[1]
+        level[name] = tag, level[name][1] if name in level else {}
+    return top
+
+
+def parse_type(source: str) -> Node | None:
+    """The tree of a JSDoc type."""
+    respelt = _CLOSURE.sub(lambda found: found[1] or {"*": "any", "?": "|null"}.get(found[0], ""), source)
+    return syntax.field(_statement(f"type T = {'any' if source == '?' else respelt}"), "value")
+
+
+def parse_value(source: str) -> Node | None:
+    return syntax.field(_statement(f"export default {source}"), "value")
+
+
+@lru_cache(maxsize=4096)
+def _statement(source: str) -> Node | None:
+    root = syntax.parse(source.encode(), typescript=True)
+    return None if root.has_error or root.named_child_count != 1 else root.children[0]

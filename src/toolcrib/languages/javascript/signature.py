@@ -8,7 +8,7 @@ from tree_sitter import Node
 from toolcrib.languages.javascript import jsdoc, shapes, syntax
 from toolcrib.languages.javascript.module import Binding, constant
 from toolcrib.languages.javascript.syntax import field, key, parts, text
-from toolcrib.languages.javascript.types import Scope, Types, parse_written
+from toolcrib.languages.javascript.types import Scope, Types
 from toolcrib.spec import Json
 
 _Fields = dict[str, tuple[Json, bool]]
@@ -40,7 +40,7 @@ def signature(function: Binding, doc: jsdoc.Doc, doc_scope: Scope, types: Types)
         declared = types.convert(parameters[0].type, scope)
     elif annotation := function.module.annotations.get(function.node):
         declared = types.argument(annotation, scope)
-    elif annotation := parse_written(jsdoc.bracketed(doc.tags["type"], "{")[0]) if "type" in doc.tags else None:
+    elif annotation := jsdoc.parse_type(jsdoc.bracketed(doc.tags["type"], "{")[0]) if "type" in doc.tags else None:
         declared = types.argument(annotation, doc_scope._replace(line=syntax.line(function.node)))
     else:
         declared = {}

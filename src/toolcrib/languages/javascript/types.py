@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
@@ -16,7 +15,6 @@ from toolcrib.spec import CribError, Json, Problem
 MOST_STEPS = 200_000
 """Named types are written out in full at each use, so a few lines could otherwise ask for billions."""
 
-_CLOSURE = re.compile(r"""('[^']{0,200}'|"[^"]{0,200}")|\.(?=<)|!|\*|\?(?=\s*(?:$|[>,|)]))""")
 _BARE_WORDS = re.compile(r"[\w.-]+(\|[\w.-]+)+")
 _BARE_DEFAULT = re.compile(r"[^()'\"`]+")
 _IMPORTED = re.compile(r"""import\(["']([^"']+)["']\)\.(.+)""")
@@ -35,18 +33,6 @@ class Scope(NamedTuple):
     """Those of the function's own comment: in an agent, each function may have its own `Args`."""
     within: tuple[int, ...] = ()
     """The declarations that are being written out."""
-
-
-def parse_written(source: str) -> Node | None:
-    """The tree of a JSDoc type."""
-    respelt = _CLOSURE.sub(lambda found: found[1] or {"*": "any", "?": "|null"}.get(found[0], ""), source)
-    return field(_statement(f"type T = {'any' if source == '?' else respelt}"), "value")
-
-
-@lru_cache(maxsize=4096)
-def _statement(source: str) -> Node | None:
-    root = syntax.parse(source.encode(), typescript=True)
-    return None if root.has_error or root.named_child_count != 1 else root.children[0]
 
 
 class Types:
@@ -84,7 +70,7 @@ class Types:
         if words and not any(w[0].isdigit() or w in ("true", "false") or self._is_type(w, scope) for w in words):
             self.warn(f"{source} names no types, so it is read as a choice of words", scope, 0, "Put each in quotes.")
             return shapes.union(map(shapes.literal, words))
-        node = parse_written(source)
+        node = jsdoc.parse_type(source)
         return self.convert(node, scope) if node else self.unknown(source, scope, scope.line)
 
     def _is_type(self, name: str, scope: Scope) -> bool:
@@ -262,7 +248,7 @@ class Types:
         """A schema with a default that a comment gives. Text may be written without its quotes."""
         readings: list[Any] = []
         try:
-            node = field(_statement(f"export default {written}"), "value")
+            node = jsdoc.parse_value(written)
             readings = [constant(Binding(scope.module, node))] if node else []
         except ValueError:
             pass
@@ -280,13 +266,13 @@ class Types:
     def typedef(self, typedef: jsdoc.Typedef, scope: Scope) -> Json:
         head = typedef.head
         base = self.written(head.type, scope._replace(line=head.line)) if head.type else {"type": "object"}
-        return self._with_children(base, _tree(typedef.properties), scope)
+        return self._with_children(base, jsdoc.nested(typedef.properties), scope)
 
     def tags(self, tags: Iterable[jsdoc.Field], scope: Scope) -> dict[str, tuple[Json, bool]]:
         """What `@param` or `@property` tags declare, with the dotted ones inside their owners."""
-        return self._fields(_tree(tags), scope)
+        return self._fields(jsdoc.nested(tags), scope)
 
-    def _fields(self, tree: "_Tree", scope: Scope) -> dict[str, tuple[Json, bool]]:
+    def _fields(self, tree: jsdoc.Tree, scope: Scope) -> dict[str, tuple[Json, bool]]:
         found = {}
         for name, (tag, children) in tree.items():
             here = scope._replace(line=tag.line)
@@ -298,7 +284,7 @@ class Types:
             found[name] = schema, not tag.optional
         return found
 
-    def _with_children(self, schema: Json, children: "_Tree", scope: Scope) -> Json:
+    def _with_children(self, schema: Json, children: jsdoc.Tree, scope: Scope) -> Json:
         if not children:
             return schema
         bare = shapes.not_null(schema)
@@ -307,22 +293,6 @@ class Types:
         if schema.get("type") == "array":
             return {**schema, "items": self._with_children(schema["items"], children, scope)}
         return shapes.overlaid(schema, shapes.record(self._fields(children, scope)))
-
-
-_Tree = dict[str, tuple[jsdoc.Field, "_Tree"]]
-
-
-def _tree(tags: Iterable[jsdoc.Field]) -> _Tree:
-    """Tags by name, with `a.b` and `a[].b` under `a`, which need not have a tag of its own."""
-    top: _Tree = {}
-    for tag in tags:
-        *owners, name = tag.name.split(".")
-        level = top
-        for owner in owners:
-            implied = jsdoc.Field(owner, "Object[]" if owner.endswith("[]") else "", "", tag.line)
-            level = level.setdefault(owner.removesuffix("[]"), (implied, {}))[1]
-        level[name] = tag, level[name][1] if name in level else {}
-    return top
 
 
 def _operands(node: Node) -> list[Node]:
