@@ -138,7 +138,8 @@ class Preloads:
                     return False
         if not helpers and name.partition(".")[0] in _NEVER_EARLY:
             return name == "__future__"
-        if name and not helpers:
+        # Where another tool has a library's name, the library is what gets imported.
+        if name and (not helpers or (not name.startswith("_") and "run" in helpers[0].names)):
             names += [name, *(f"{name}.{member}" for member in members if name in _BARE_PACKAGES and member != "*")]
         return True
 

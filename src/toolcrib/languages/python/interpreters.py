@@ -20,9 +20,6 @@ class Interpreter(NamedTuple):
     """The environment to activate for the tool."""
 
 
-_OURS = Interpreter(sys.executable, tuple(map(Path, dict.fromkeys([sys.prefix, sys.base_prefix]))))
-
-
 def interpreter(tool: Tool, site: Site) -> Interpreter:
     if "environment" in tool.details:
         venv = own_environment(tool, site)
@@ -31,9 +28,10 @@ def interpreter(tool: Tool, site: Site) -> Interpreter:
     else:
         venv = site.root / ".venv"
         if not venv.is_dir() or site.is_stock(tool.source):
-            return _OURS
+            return Interpreter(sys.executable, _prefixes(sys.executable, 0))
+    program = f"{venv}/bin/python"
     try:
-        return _of_venv(venv, os.stat(f"{venv}/bin/python").st_ino)
+        return Interpreter(program, _prefixes(program, os.stat(program).st_ino), str(venv))
     except OSError:
         fix = "Make it again with `python3 -m venv --clear`, and install its packages; or remove it."
         raise CribError(Problem("has no working bin/python", venv, fix=fix)) from None
@@ -50,11 +48,21 @@ def is_ready(venv: Path) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _of_venv(venv: Path, inode: int) -> Interpreter:
-    """The inode tells apart environments that were made in the same place from different Pythons."""
-    program = venv / "bin/python"
-    lines = (venv / "pyvenv.cfg").read_text("utf-8", "replace").splitlines()
-    homes = [Path(value.strip()) for key, _, value in (line.partition("=") for line in lines) if key.strip() == "home"]
+def _prefixes(program: str, inode: int) -> tuple[Path, ...]:
+    """A Python's environment and installation. The inode tells apart two that were made in the same place."""
+    config = Path(program).parent.with_name("pyvenv.cfg")
+    venvs, bins = [], [Path(program).resolve().parent]
+    if config.exists():
+        venvs.append(config.parent)
+        settings = (line.partition("=") for line in config.read_text("utf-8", "replace").splitlines())
+        bins += [Path(value.strip()) for key, _, value in settings if key.strip() == "home"]
     # The parent of a `bin` is only a prefix if the library is there: it could as well be the user's home.
-    bases = [home.parent for home in (*homes, program.resolve().parent) if any(home.parent.glob("lib*/py*/os.py"))]
-    return Interpreter(str(program), tuple(dict.fromkeys([venv, *bases])), str(venv))
+    return tuple(dict.fromkeys([*venvs, *(each.parent for each in bins if _has_library(each.parent))]))
+
+
+def _has_library(prefix: Path) -> bool:
+    return os.path.isdir(f"{prefix}/lib") and any(
+        name.startswith(("python3", "pypy3")) and os.path.isdir(f"{prefix}/{lib}/{name}/encodings")
+        for name in os.listdir(f"{prefix}/lib")
+        for lib in ("lib", "lib64")
+    )

@@ -79,6 +79,8 @@ def _settle_in(job: dict[str, Any]) -> None:
     sys.stdout, sys.stderr = (
         io.TextIOWrapper(io.FileIO(fd, "w", closefd=False), "utf-8", "replace", write_through=True) for fd in (1, 2)
     )
+    # Scripts wrap `sys.stdout.buffer` anew, and it would be closed if nothing else held the old wrapper.
+    vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr)
     sys.argv = [job["script"]]
     if job["venv"]:
         os.environ["VIRTUAL_ENV"] = job["venv"]
