@@ -1,0 +1,110 @@
+"""What a server offers, kept in step with the crib's folder."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from toolcrib.crib import Crib, manifest
+from toolcrib.crib.locate import LISTS
+from toolcrib.runtime.finder import finder_tools
+from toolcrib.spec import Agent, CribError, Tool
+from toolcrib.spec.text import visible
+from toolcrib.system.home import Env
+
+
+class Offer(NamedTuple):
+    crib: Crib
+    agent: Agent | None
+    tools: dict[str, Tool]
+
+
+class Offering:
+    def __init__(self, crib: Crib, agent: str, find: bool) -> None:
+        self._agent, self._find = agent, find
+        self._offer = self._read(crib)
+        self._changed = asyncio.Event()
+
+    def now(self) -> Offer:
+        """The newest build. If that is gone, or has lost the agent, the last one stays."""
+        before = self._offer.crib
+        with suppress(CribError):
+            if (crib := before.latest()) is not before:
+                self._offer = self._read(crib)
+                self._changed.set()
+                self._changed = asyncio.Event()
+        return self._offer
+
+    async def change(self, since: Offer) -> Offer:
+        while self._offer is since:
+            await self._changed.wait()
+        return self._offer
+
+    @contextmanager
+    def following_edits(self, env: Env) -> Iterator[None]:
+        loop, stop = asyncio.get_running_loop(), threading.Event()
+
+        def built() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(self.now)
+
+        watcher = threading.Thread(target=_build_on_edits, args=(self._offer.crib.root, env, stop, built), daemon=True)
+        # A client's first requests come at once, and should not have to share the interpreter with this.
+        starting = loop.call_later(0.1, watcher.start)
+        try:
+            yield
+        finally:
+            starting.cancel()
+            stop.set()
+            if watcher.is_alive():
+                watcher.join(1)
+
+    def _read(self, crib: Crib) -> Offer:
+        agent = crib.agent(self._agent) if self._agent else None
+        tools = agent.tools if agent else crib.tools
+        return Offer(crib, agent, {tool.name: tool for tool in (finder_tools(tools) if self._find else tools)})
+
+
+def _build_on_edits(root: Path, env: Env, stop: threading.Event, built: Callable[[], None]) -> None:
+    from toolcrib.crib.watch import changes
+
+    try:
+        for number, _ in enumerate(changes(root, stop)):
+            if number or _was_edited_since_build(root):
+                _rebuild(root, env)
+            built()
+    except (OSError, RuntimeError) as error:
+        _say(f"Edits to {root} will not be noticed: {error}")
+
+
+def _was_edited_since_build(root: Path) -> bool:
+    sources = [root / name for name in (*LISTS, "mcp.json", "tools", "agents")]
+    sources += [path for pattern in ("tools/*", "agents/*/*") for path in root.glob(pattern)]
+    return max(map(_changed_at, sources)) > _changed_at(root / manifest.PATH)
+
+
+def _changed_at(path: Path) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_ctime_ns
+    return 0
+
+
+def _rebuild(root: Path, env: Env) -> None:
+    from toolcrib.crib.build import build
+
+    try:
+        plan = build(root, env)
+        problems, has_failed = list(map(str, plan.problems)), plan.failed
+    except (CribError, OSError) as error:
+        problems, has_failed = [str(error)], True
+    for line in [*problems, *["Not built: the last build is still served."] * has_failed]:
+        _say(line)
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):
+        print(visible(text), file=sys.stderr, flush=True)
