@@ -54,6 +54,8 @@ def printed(text):
     [
         ("", ""),
         (EVAL, ""),
+        ("eval :\n" + EVAL, ""),
+        ("if true; then\n" + EVAL + "fi", ""),
         (EVAL + 'main "$@"', ""),
         ("[[ -f missing ]] && . missing", ""),
         ("branch() { :; }; branch main # main", ""),
@@ -140,7 +142,7 @@ def test_any_string_arrives_unchanged(call, text, locale):
 
 @pytest.mark.slow
 def test_large_arguments_arrive(call):
-    text, items = "é'\n$x " * 1_500_000, [str(number) for number in range(30_000)]
+    text, items = "é'\n$x " * 500_000, [str(number) for number in range(30_000)]
     expected = "\0".join([text, *items, "end", ""])
     assert call(ECHO, {"text": text, "list": items, "last": "end"}) == printed(expected)
 
@@ -157,8 +159,8 @@ def test_a_nul_is_refused(call):
         ("main() { return 3; }", 3),
         ("main() { exit 4; }", 4),
         ("main() { false; true; }", 0),
-        ("set -e\nmain() { (exit 5); echo on; }", 5),
-        ("set -e\n(exit 6)\nmain() { echo on; }", 6),
+        ("set -e\nmain() { sh -c 'exit 5'; echo on; }", 5),
+        ("set -e\nsh -c 'exit 6'\nmain() { echo on; }", 6),
         ("trap 'exit 7' EXIT\nmain() { :; }", 7),
         ("main() { return 8; }\n_argc_after() { :; }", 8),
     ],

@@ -124,6 +124,7 @@ def test_a_here_document_or_string_holds_no_tags_or_functions():
     [
         'x=$(case $1 in a) echo ")";; (b|c) :;& *) :; esac)',
         "[[ $x =~ ^(#|[a-z]+\\))$ && a < b ]] && echo }",
+        "[[ $x =~ (#|<<b) ]]; [[ (-n $x)\n || -z $y ]]&& :",
         'echo ${#x} ${x#\\}} a#b $\'it\\\'s\' "${x:-"}"}" `echo \\`echo {\\``',
         "list=( a # it's a comment\n 'b)' ); diff <(echo '(') >(cat)",
         "for ((i = 0; i < 1 << 3; i++)); do :; done; for x do :; done",
@@ -266,6 +267,7 @@ def test_check_finds_syntax_errors_and_runs_nothing(tmp_path):
         "good.sh": f"\ufeffshopt -s extglob\r\nmain() {{\r\n  echo !(a)\r\n}}\r\ntouch '{tmp_path}/ran'\r\n",
         "bad.sh": "main() {\n  :\n  if true; fi\n}\n",
     }
+    sources |= {f"{number}.sh": "echo fine # no line end" for number in range(5)}
     tools = []
     for name, source in sources.items():
         (tmp_path / name).write_bytes(source.encode())

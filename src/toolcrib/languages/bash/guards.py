@@ -29,6 +29,9 @@ Needs = dict[str, set[str]]
 
 
 def find_needs(code: Outline, entries: Collection[str]) -> Needs:
+    words = (word.text for command in code.commands for word in (*command.assignments, *command.words))
+    if not any(word == "-t" or "guard_" in word for word in words):
+        return {}
     assigned: set[str] = set()
     aliases: dict[str, str] = {}
     for command in code.commands:
@@ -42,7 +45,7 @@ def find_needs(code: Outline, entries: Collection[str]) -> Needs:
         for need in _needs(command, aliases):
             # A variable that the script changes no longer holds the path that would be judged.
             needs[_CONFIRM if need in assigned else need].add(command.scope)
-    edges = callers(code, entries) if needs else {}
+    edges = callers(code, entries)
     return {need: closure(scopes, edges) for need, scopes in needs.items()}
 
 

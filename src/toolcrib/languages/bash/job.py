@@ -1,4 +1,4 @@
-"""One call, as the shell variables that launcher.sh loads."""
+"""One call, as the assignments that launcher.sh loads."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,6 +7,7 @@ from toolcrib.spec import CribError, Json, Tool
 from toolcrib.system.files import decode, read_bytes
 
 APPROVED = Path(__file__).with_name("approved.sh")
+_ONLY_AT_FIRST = "[[ $1 == all ]] || builtin return 0\n"
 
 Edit = tuple[int, int, str]
 """The start and end of a stretch of the script, and what to run in its place."""
@@ -38,17 +39,16 @@ def job(tool: Tool, arguments: Json, env: Mapping[str, str]) -> bytes:
             skipped = 0
         else:
             skipped += 1
-    # The argc_ variables come first: the eval line loads only those.
-    variables |= {
-        "argc__fn": tool.function,
-        "argc__positionals": positionals,
+    variables |= {"argc__fn": tool.function, "argc__positionals": positionals}
+    settings: Variables = {
         "_toolcrib_argv": argv + positionals,
         "_toolcrib_defaults": "\n".join(computed),
         "_toolcrib_calls_itself": "1" * tool.details["calls_itself"],
+        "_toolcrib_only_eval": "1" * tool.details["only_eval"],
         "_toolcrib_approved": str(APPROVED),
         "_toolcrib_text": _edited(tool),
     }
-    return "".join(_records(variables)).encode(errors="surrogateescape")
+    return "".join([*_assignments(variables), _ONLY_AT_FIRST, *_assignments(settings)]).encode()
 
 
 def _words(key: str, value: object, *, flag: bool) -> list[str]:
@@ -80,11 +80,17 @@ def _edited(tool: Tool) -> str:
     return "".join(parts) + text[done:]
 
 
-def _records(variables: Variables) -> Iterator[str]:
+def _assignments(variables: Variables) -> Iterator[str]:
     for name, value in variables.items():
         if isinstance(value, str):
-            yield f"{name}\0{value}\0"
-        elif value:
-            yield f"{name}\0\0"
-            # The bare name clears the array. Its items come last first, since old Bash seeks each place from the start.
-            yield from (f"{name}[{index}]\0{value[index]}\0" for index in reversed(range(len(value))))
+            yield f"{name}={_literal(value)}\n"
+        else:
+            # Old Bash spoils some bytes in name=(...), and seeks each item's place from the start: hence last first.
+            yield f"{name}=()\n"
+            yield from (f"{name}[{index}]={_literal(value[index])}\n" for index in reversed(range(len(value))))
+
+
+def _literal(text: str) -> str:
+    """A word that Bash reads back as exactly this text. It is printable ASCII with no quote inside, in any locale."""
+    escaped = text.encode(errors="surrogateescape").decode("latin-1").encode("unicode_escape").decode()
+    return "$'" + escaped.replace("'", "\\x27") + "'"

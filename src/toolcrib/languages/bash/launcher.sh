@@ -1,14 +1,11 @@
 # shellcheck shell=bash disable=SC1090,SC2154,SC2317
-# Runs one call, as `bash -c LAUNCHER SCRIPT JOB`, on Bash 3.2 or later. A script's functions may have the names of
-# builtins, hence `builtin`.
+# Runs one call, as `bash -c LAUNCHER SCRIPT JOB`, on Bash 3.2 or later. JOB sets the argc_ variables and our own.
+# A script's functions may have the names of builtins, hence `builtin`.
 
-# Loads JOB's leading variables whose names start with $1. Each is a name, then a value, both ended by a NUL.
 _toolcrib_load() {
-    builtin local LC_ALL=C IFS='' name
-    while builtin read -r -d '' name && [[ $name == "$1"* ]]; do
-        [[ $name == *']' ]] || builtin unset -v "$name"
-        builtin read -r -d '' "${name?}"
-    done <"$_toolcrib_job"
+    # In a multibyte locale, Bash takes quadratic time over a long quoted word.
+    builtin local LC_ALL=C
+    builtin . "$_toolcrib_job"
 }
 
 _toolcrib_has() { builtin declare -F "$1" >/dev/null; }
@@ -17,7 +14,9 @@ _toolcrib_call() {
     builtin eval "$_toolcrib_defaults"
     if _toolcrib_has _argc_before; then _argc_before; fi
     _toolcrib_has "$argc__fn" || builtin return 0
-    "$argc__fn" ${argc__positionals[@]+"${argc__positionals[@]}"}
+    # Under `set -u`, old Bash refuses to expand an empty array.
+    if ((${#argc__positionals[@]})); then builtin set -- "${argc__positionals[@]}"; fi
+    "$argc__fn" "$@"
     _toolcrib_status=$?
     if _toolcrib_has _argc_after; then _argc_after; fi
     # If the script goes on to call it too, it gets the same status and no second run.
@@ -25,23 +24,31 @@ _toolcrib_call() {
     builtin return "$_toolcrib_status"
 }
 
-# For the eval line. The arguments are loaded again, since they win over what the script has set above it.
+# The arguments are set again, since they win over what the script has set above this line.
+_toolcrib_eval_line() {
+    _toolcrib_load arguments
+    _toolcrib_call
+}
+
 argc() {
-    if [[ ${1-} == --argc-eval ]]; then
-        builtin echo '_toolcrib_load argc_; _toolcrib_call'
-    else
-        command argc "$@"
-    fi
+    if [[ ${1-} == --argc-eval ]]; then builtin echo _toolcrib_eval_line; else command argc "$@"; fi
 }
 
 unset -v "${!argc_@}" "${!_toolcrib_@}"
 _toolcrib_job=$1 _toolcrib_file=$0 _toolcrib_source=("$0")
-_toolcrib_load ''
+_toolcrib_load all
 if [[ $_toolcrib_text ]]; then
     _toolcrib_file=$LLM_OUTPUT.${0##*/}
     printf %s "$_toolcrib_text" >"$_toolcrib_file" || exit
 fi
-set -- ${_toolcrib_argv[@]+"${_toolcrib_argv[@]}"}
+if [[ $_toolcrib_only_eval ]]; then
+    # Making a comment of the rest of the eval line saves its subshell, which takes as long as starting Bash.
+    shopt -s expand_aliases
+    alias eval='builtin unalias eval; builtin shopt -u expand_aliases; _toolcrib_eval_line #'
+fi
+# The first `.` copies the arguments to BASH_ARGV in quadratic time, so let it come while they are few.
+. /dev/null
+set -- "${_toolcrib_argv[@]}"
 
 . "$_toolcrib_file"
 _toolcrib_status=$?

@@ -15,13 +15,14 @@ _PLAIN = rf"""{_SIMPLE}|'[^']*+'|"(?:[^"\\$`]++|{_SIMPLE})*+" """.rstrip()
 _WORD = re.compile(rf"""(?:[^ \t\n;&|()<>'"`$\\]++|{_PLAIN})*+""", re.DOTALL)
 _TEST_WORD = re.compile(rf"""(?:(?!\]\][\s;&|)])[^ \t\n'"`$\\]|{_PLAIN})*+""", re.DOTALL)
 _TOKEN = re.compile(
-    r"""(?:[ \t]|\\\n)*+
-    (?: (?P<comment>\#[^\n]*) | (?P<newline>\n)
+    rf"""(?:[ \t]|\\\n)*+ (?P<start>)
+    (?: (?P<comment>\#[^\n]*+)\n? | (?P<newline>\n)
+      | (?P<word>(?:[^ \t\n;&|()<>'"`$\\]++|{_PLAIN})++)(?=[ \t\n;])
       | <<(?P<heredoc>-?)(?!<) [ \t]* (?P<delimiter>(?:[^\s;&|()<>'"\\]|\\.|'[^'\n]*'|"[^"\n]*")++)
       | (?P<redirect>\d*+(?:<<<|[<>]&|>[>|]|<>|[<>](?!\())|&>>?)
       | (?P<operator>;;&?|;&|&&|\|[|&]?|\(\(|\([ \t]*\)|[;&()])
     )?""",
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
 _INSIDE = {
     closer: re.compile(rf"(?:[^\\$`{special}]++|{_SIMPLE})*+", re.DOTALL)
@@ -118,26 +119,26 @@ class _Scanner:
 
     def token(self, pattern: re.Pattern[str] = _WORD) -> tuple[str, Word]:
         """The kind and text of the next token. The kind is `word`, `redirect`, an operator, or empty at the end."""
-        while True:
-            found = self.match(_TOKEN)
-            kind = found.lastgroup
+        found = self.match(_TOKEN)
+        kind, start = found.lastgroup, found.start("start")
+        if kind == "word":
+            return kind, Word(found[kind], start)
+        if kind in ("comment", "newline"):
             if kind == "comment":
-                self.comments.append((Word(found[kind], found.start(kind)), self.scope))
-            elif kind == "newline":
+                self.comments.append((Word(found[kind], start), self.scope))
+            if self.heredocs:
                 self.skip_heredocs()
-                if not self.depth:
-                    self.line_start = self.at
-                return "\n", _NOTHING
-            elif not kind:
-                return ("word", self.word(pattern)) if self.at < self.end else ("", _NOTHING)
-            elif pattern is _TEST_WORD:
-                return "word", _NOTHING
-            elif kind == "delimiter":
-                self.heredocs.append(found)
-                return "heredoc", _NOTHING
-            else:
-                word = Word(found[kind], found.start(kind))
-                return (kind if kind == "redirect" else word.text), word
+            if not self.depth:
+                self.line_start = self.at
+            return "\n", _NOTHING
+        if kind == "start" or pattern is _TEST_WORD:
+            self.at = start
+            return ("word", self.word(pattern)) if start < self.end else ("", _NOTHING)
+        if kind == "delimiter":
+            self.heredocs.append(found)
+            return "heredoc", _NOTHING
+        word = Word(self.text[start : self.at], start)
+        return ("redirect" if kind == "redirect" else word.text), word
 
     def commands(self, *, nested: bool = False) -> None:
         """Scan to the end, or when nested, to the bracket that closes the commands."""
@@ -146,6 +147,8 @@ class _Scanner:
         body_at = None
         while True:
             kind, word = self.token()
+            if kind == "\n" and not command.words and not command.assignments and not command.inputs:
+                continue
             if kind == "word":
                 if not _is_keyword(word.text, command):
                     assigns = not command.words and _ASSIGNMENT.match(word.text)
@@ -186,13 +189,13 @@ class _Scanner:
             command = Command(self.scope, kind, [], [], [])
 
     def test(self) -> list[Word]:
-        """The words up to `]]`, among which operators mean something else."""
+        """The words up to `]]`, among which operators are plain text."""
         words: list[Word] = []
         while True:
             kind, word = self.token(_TEST_WORD)
             if not kind:
                 raise _Lost
-            if word.text == "]]" or (word is not _NOTHING and not word.text):
+            if kind == "word" and word.text in ("]]", ""):
                 self.at = word.start + 2
                 return words
             words.append(word)

@@ -16,6 +16,7 @@ from toolcrib.spec import CribError, Meta, Problem, Tool, object_schema
 from toolcrib.system.files import read_text
 
 _SOURCED_TEST = re.compile(r"return(?: 0)? *[12&]?> */dev/null")
+_EVAL_LINE = re.compile(r"""^eval "\$\(argc --argc-eval "\$0" "\$@"\)"[ \t]*$""", re.MULTILINE)
 _EXPANSION = re.compile(r"\$\w+|[)}`]")
 
 
@@ -33,7 +34,8 @@ def read(path: Path, text: str, site: Site, *, agent: bool) -> Script:
     hidden = [parameter.passing for parameter in parameters(shared_tags, path, problems)]
 
     needs = guards.find_needs(code, {entry.function for entry in entries} if agent else ())
-    left_to_us = _never_called(own, code, dispatched(code) if agent else started(code))
+    left_to_us = _never_called(own, code, agent=agent)
+    only_eval = _has_only_the_eval_line(text, own)
     edits = [*guards.silenced(own.commands), *_not_sourced(text, own)]
     edits_before_call = edits + _ending(text, own)
     edits_in_copy = [(word.start, word.end, "_toolcrib_source") for word in own.sources]
@@ -57,6 +59,7 @@ def read(path: Path, text: str, site: Site, *, agent: bool) -> Script:
                 "parameters": hidden + [p.passing for p in taken],
                 "subcommand": agent or function != "main",
                 "calls_itself": function not in left_to_us,
+                "only_eval": only_eval,
                 "edits": edits_before_call if function in left_to_us else edits,
                 "edits_in_copy": edits_in_copy,
             },
@@ -128,13 +131,24 @@ def _meta(tags: list[Tag], path: Path, inherited: Meta, problems: list[Problem])
     return meta._replace(paths=tuple(name.lstrip("-").replace("-", "_") for name in meta.paths))
 
 
-def _never_called(own: Outline, code: Outline, called: set[str]) -> set[str]:
+def _never_called(own: Outline, code: Outline, *, agent: bool) -> set[str]:
     """The functions that neither the script nor an eval line below them would call."""
-    evals = [c.words[0].start for c in own.commands if len(c.words) > 1 and c.words[1].text == "--argc-eval"]
-    if evals:
-        return {name.text for name in own.functions if name.start > evals[-1]} - called
-    in_helper = any(word.text == "--argc-eval" for c in code.commands for word in c.words[1:2])
-    return set() if in_helper else {name.text for name in code.functions} - called
+    if evals := _eval_lines(own):
+        names = {name.text for name in own.functions if name.start > evals[-1]}
+    else:
+        names = set() if _eval_lines(code) else {name.text for name in code.functions}
+    return names and names - (dispatched(code) if agent else started(code))
+
+
+def _eval_lines(code: Outline) -> list[int]:
+    return [word.start for command in code.commands for word in command.words[1:2] if word.text == "--argc-eval"]
+
+
+def _has_only_the_eval_line(text: str, own: Outline) -> bool:
+    """Whether the launcher can make `eval` an alias, and so change nothing but the usual eval line."""
+    usual = text.count("eval") == 2 and "alias" not in text and _EVAL_LINE.search(text)
+    names = [(command.name, command.scope) for command in own.commands if command.name in ("eval", "source", ".")]
+    return bool(usual) and names == [("eval", "")]
 
 
 def _not_sourced(text: str, own: Outline) -> list[Edit]:

@@ -2,8 +2,8 @@
 
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from toolcrib.spec import CribError, Problem
@@ -13,15 +13,25 @@ from toolcrib.system.programs import which
 _COMPLAINT = re.compile(r"line (\d+): (?!warning)(.*)")
 
 
-def check(scripts: Iterable[Path], env: Mapping[str, str]) -> list[Problem]:
-    def check_one(path: Path) -> Problem | None:
+def check(paths: Iterable[Path], env: Mapping[str, str]) -> Iterator[Problem]:
+    """Check scripts that have been read, and so leave no quote or bracket open for the next to close."""
+    scripts = []
+    for path in paths:
         try:
-            return error(path, read_text(path), env)
+            scripts.append((path, read_text(path)))
         except CribError as unreadable:
-            return unreadable.problems[0]
+            yield from unreadable.problems
+    for extglob in (False, True):
+        yield from _search([(path, text) for path, text in scripts if ("extglob" in text) == extglob], env)
 
-    with ThreadPoolExecutor() as pool:
-        return [problem for problem in pool.map(check_one, scripts) if problem]
+
+def _search(scripts: list[tuple[Path, str]], env: Mapping[str, str]) -> Iterator[Problem]:
+    """One Bash parses them all together. Only a fault costs more, as the lot is halved to find it."""
+    if len(scripts) == 1:
+        yield from filter(None, [error(*scripts[0], env)])
+    elif scripts and error(Path(), "".join(f"{{ :\n{text}\n\n}}\n" for _, text in scripts), env):
+        yield from _search(scripts[: len(scripts) // 2], env)
+        yield from _search(scripts[len(scripts) // 2 :], env)
 
 
 def error(path: Path, text: str, env: Mapping[str, str]) -> Problem | None:
@@ -31,9 +41,13 @@ def error(path: Path, text: str, env: Mapping[str, str]) -> Problem | None:
         return None
     # The `shopt` that would turn these patterns on is not run either.
     patterns = ["-O", "extglob"] if "extglob" in text else []
-    done = subprocess.run([bash, "--norc", *patterns, "-n"], input=text.encode(), capture_output=True, env={})
+    # From a pipe, Bash would read a byte at a time.
+    with tempfile.TemporaryFile() as file:
+        file.write(text.encode())
+        file.seek(0)
+        done = subprocess.run([bash, "--norc", *patterns, "-n"], stdin=file, capture_output=True, env={})
     found = _COMPLAINT.search(done.stderr.decode(errors="replace"))
     if not found:
         return None
-    line = min(int(found[1]), len(text.splitlines()))
+    line = min(int(found[1]), text.rstrip("\n").count("\n") + 1)
     return Problem(found[2][:200], path, line, "Look for a missing quote, bracket, fi or done, here or above.")
