@@ -1,6 +1,6 @@
 # @env NOMINATIM_BASE_URL A Nominatim server that you may use, to find streets as well as towns
 # @env OPEN_METEO_GEOCODING_BASE_URL=https://geocoding-api.open-meteo.com
-# @env WEB_CONTACT Your email address or site, which Nominatim's operators ask for
+# @env WEB_CONTACT Your email address or site, for the User-Agent; free services ask for one
 # @meta read-only
 import os
 import re

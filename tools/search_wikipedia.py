@@ -1,5 +1,5 @@
 # @env WIKIPEDIA_BASE_URL=https://{language}.wikipedia.org
-# @env WEB_CONTACT Your email address or site, for which Wikipedia allows more requests
+# @env WEB_CONTACT Your email address or site, for the User-Agent; free services ask for one
 # @meta read-only
 import re
 

@@ -14,7 +14,7 @@ SWITCHES = {"gemini": GOOGLE, "vertexai": GOOGLE, "ernie": {"web_search": {"enab
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives an answer written by a model that searches.
+    """Search the web for current information, through AIChat. Gives an answer written by a model that searches.
 
     Args:
         query: A question, with all that is needed to understand it.

@@ -9,7 +9,7 @@ from _search import Found, found
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives pages, best first, with a snippet of each.
+    """Search the web for current information, through Brave. Gives pages, best first, with a snippet of each.
 
     Args:
         query: What to look for, in at most 50 words.

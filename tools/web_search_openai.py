@@ -9,7 +9,7 @@ from _search import MUST_SEARCH, Found, answered
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives a written answer, and the pages that it cites.
+    """Search the web for current information, through OpenAI. Gives a written answer, and the pages that it cites.
 
     Args:
         query: A question, with all that is needed to understand it.

@@ -9,7 +9,7 @@ from _search import MUST_SEARCH, Found, answered
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives a written answer, and the pages that it rests on.
+    """Search the web for current information, through Perplexity. Gives a written answer and its sources.
 
     Args:
         query: A question, with all that is needed to understand it.

@@ -6,7 +6,7 @@ from _service import ServiceError
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives pages from several search engines, with a snippet of each.
+    """Search the web for current information, through SearXNG. Gives pages, best first, with a snippet of each.
 
     Args:
         query: What to look for.

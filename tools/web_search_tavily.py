@@ -8,7 +8,7 @@ from _search import Found, found
 
 
 def run(query: str) -> Found:
-    """Search the web for current information. Gives a short answer, and pages with an excerpt of each.
+    """Search the web for current information, through Tavily. Gives a short answer, and pages with an excerpt of each.
 
     Args:
         query: What to look for, in at most 400 characters.

@@ -14,6 +14,16 @@ from toolcrib.system.files import STOCK
 
 TOOLS = STOCK / "tools"
 KEY = "k3y/with+odd=signs-0123456789"
+CALLS = {
+    "fetch_url_via_jina": {"url": "https://example.com"},
+    "generate_image": {"prompt": "A cat", "path": "cat.png"},
+    "get_current_weather": {"location": "Lisbon"},
+    **{
+        name: {"query": "cats"} for name in ("geocode_place", "search_arxiv", "search_wikipedia", "search_wolframalpha")
+    },
+    **{f"web_search_{name}": {"query": "cats"} for name in ("brave", "openai", "perplexity", "searxng", "tavily")},
+}
+"""Each tool that asks a web API, and arguments for it."""
 
 
 def load(name):

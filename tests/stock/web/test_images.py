@@ -10,10 +10,16 @@ IMAGE = b"\xff\xd8\xff a picture"
 
 def test_the_picture_is_saved_in_the_format_of_its_name(script, server):
     server.will({"data": [{"b64_json": base64.b64encode(IMAGE).decode()}]})
-    assert script("generate_image").run("A cat", "art/cat.JPG", "1024x1024") == IMAGE
+    assert script("generate_image").run("A cat", "art/cat.JPG", "1024x1024") == "Saved the picture as art/cat.JPG."
     assert Path("art/cat.JPG").read_bytes() == IMAGE
     order = {"model": "gpt-image-2.6-flare", "prompt": "A cat", "size": "1024x1024", "output_format": "jpeg"}
     assert (server.request.path, server.request.json) == ("/images/generations", order)
+
+
+def test_with_no_path_the_picture_is_the_result(script, server):
+    server.will({"data": [{"b64_json": base64.b64encode(IMAGE).decode()}]})
+    assert script("generate_image").run("A cat") == IMAGE
+    assert not list(Path().iterdir())
 
 
 @pytest.mark.parametrize(

@@ -9,22 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.stock.web.loopback import KEY, Say, drip, flood, hang_up, load, redirect
+from tests.stock.web.loopback import CALLS, KEY, Say, drip, flood, hang_up, load, redirect
 
-CALLS = {
-    "fetch_url_via_jina": ["https://example.com"],
-    "generate_image": ["a cat", "cat.png"],
-    "geocode_place": ["Lisbon"],
-    "get_current_weather": ["Lisbon"],
-    "search_arxiv": ["cats"],
-    "search_wikipedia": ["cats"],
-    "search_wolframalpha": ["2+2"],
-    "web_search_brave": ["cats"],
-    "web_search_openai": ["cats"],
-    "web_search_perplexity": ["cats"],
-    "web_search_searxng": ["cats"],
-    "web_search_tavily": ["cats"],
-}
 every_tool = pytest.mark.parametrize("name", CALLS)
 NOTHING = {"results": []}
 
@@ -41,14 +27,14 @@ def naps(monkeypatch):
 def test_a_refusal_is_given_in_the_words_of_the_service_but_without_the_key(name, script, server):
     tool = script(name, SOME_API_KEY=KEY)
     server.will(Say({"error": {"message": f"Bad key {KEY} in /?appid={quote_plus(KEY)}"}}, 401))
-    assert tool.error(*CALLS[name]) == "127.0.0.1 answered 401 Unauthorized: Bad key *** in /?appid=***"
+    assert tool.error(**CALLS[name]) == "127.0.0.1 answered 401 Unauthorized: Bad key *** in /?appid=***"
     assert len(server.requests) == 1
 
 
 @every_tool
 def test_a_429_is_tried_three_times(name, script, server, naps):
     server.will(Say("<html><h1>Rate exceeded.</h1></html>", 429))
-    error = script(name).error(*CALLS[name])
+    error = script(name).error(**CALLS[name])
     assert error == "127.0.0.1 answered 429 Too Many Requests: Rate exceeded. (try again later)"
     assert len(server.requests) == 3
 
@@ -56,13 +42,13 @@ def test_a_429_is_tried_three_times(name, script, server, naps):
 @every_tool
 def test_a_reply_that_drips_is_given_up_on(name, script, server):
     server.will(drip)
-    assert script(name, WEB_TIMEOUT=0.1).error(*CALLS[name]) == "127.0.0.1 did not answer within 0.1 seconds."
+    assert script(name, WEB_TIMEOUT=0.1).error(**CALLS[name]) == "127.0.0.1 did not answer within 0.1 seconds."
 
 
 @pytest.mark.parametrize("name", sorted(CALLS.keys() - {"fetch_url_via_jina"}))
 def test_a_login_page_in_place_of_the_reply_is_an_error(name, script, server):
     server.will("<!doctype html><html><style>p {}</style><p>Sign in to the Wi&#8209;Fi<br></html>")
-    assert script(name).error(*CALLS[name]).endswith(": Sign in to the Wi‑Fi")
+    assert script(name).error(**CALLS[name]).endswith(": Sign in to the Wi‑Fi")
 
 
 def test_a_short_retry_after_is_obeyed(script, server, naps):
