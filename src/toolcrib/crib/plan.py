@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 def make_plan(site: Site, *, connect: bool) -> Plan:
     """Outside MCP servers are asked for their tools if `connect`; otherwise their last answers stand."""
     shelf = Shelf(site.root)
-    problems = dotenv_problems(site.root)
+    problems = [*dotenv_problems(site.root), *shelf.near_misses()]
     library = Library(site, list(shelf.scripts))
     defined = {agent.name: agent for agent in _definitions(shelf, problems)}
     bridged = _bridged(site, problems, connect)

@@ -1,6 +1,7 @@
 """The scripts and agents that a crib can switch on: its own first, then the stock."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import STOCK
 
 STOCK_ALIASES = {"fetch_url_via_curl": "fetch_url"}
+_NEAR_MISS = re.compile(r"(?<!\.d)\.(py|sh|bash|[mc]?[jt]s)(\.txt| )?$", re.IGNORECASE)
 
 
 class Shelf:
@@ -32,6 +34,12 @@ class Shelf:
     @cached_property
     def stock_agents(self) -> dict[str, Path]:
         return _entries(STOCK / "agents", os.DirEntry.is_dir)
+
+    def near_misses(self) -> list[Problem]:
+        """Files that look like scripts, but that no pattern will find."""
+        found = _entries(self.root / "tools", lambda entry: _NEAR_MISS.search(entry.name) is not None)
+        fix = f"End its name in one of: {', '.join(SUFFIXES)}."
+        return [Problem("is not taken for a script", found[n], 0, fix, True) for n in found if n not in self.scripts]
 
     def look_up(self, name: str) -> Path | None:
         """The script with this file name or stem. A stock tool's name answers with any suffix."""

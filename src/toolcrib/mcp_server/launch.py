@@ -5,7 +5,7 @@ import signal
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from toolcrib.runtime.shim import _traits
+from toolcrib.runtime.shim import traits
 from toolcrib.spec import CribError
 from toolcrib.system import door
 
@@ -27,7 +27,7 @@ class Options(NamedTuple):
 
 def serve_stdio(options: Options) -> int:
     """Serve to the end, and return the exit status."""
-    path = door.address("mcp", os.environ, _traits(None))
+    path = door.address("mcp", os.environ, traits(None))
     if path and (connection := door.knock(path)) and (status := _through_resident(connection, options)) is not None:
         return status
     from toolcrib.mcp_server import stdio

@@ -38,7 +38,7 @@ def main(**options: object) -> "NoReturn":
     }
     group = posix.getpgrp() if has_terminal() else None
     request = {"words": sys.argv, "env": env, "folder": _folder(), "umask": umask, "group": group, **options}
-    path = door.address("host", env, _traits(group))
+    path = door.address("host", env, traits(group))
     try:
         connection = door.knock(path) if path else None
         status, writes = (connection and _through_host(connection, request)) or _here(request, path)
@@ -67,13 +67,13 @@ def _folder() -> str:
         return "/"
 
 
-def _traits(group: int | None) -> bytes:
+def traits(group: int | None) -> bytes:
     """What a process inherits and a host cannot take on for one call. Callers that differ in these have hosts apart.
 
     The session is among them: only within it can a tool reach the caller's terminal.
     """
-    traits = [group and posix.getsid(0), posix.getpriority(posix.PRIO_PROCESS, 0), posix.getgid(), posix.getgroups()]
-    found = repr(traits).encode()
+    cheap = [group and posix.getsid(0), posix.getpriority(posix.PRIO_PROCESS, 0), posix.getgid(), posix.getgroups()]
+    found = repr(cheap).encode()
     try:
         for name in ("limits", "cgroup"):
             descriptor = posix.open(f"/proc/self/{name}", posix.O_RDONLY)

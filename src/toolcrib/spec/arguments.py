@@ -9,21 +9,12 @@ from typing import Any
 import jsonschema_rs
 
 from toolcrib.spec.problem import CribError, did_you_mean
-from toolcrib.spec.tool import Json
+from toolcrib.spec.tool import JSON_TYPES, Json
 
 SIZE_LIMIT = 64 << 20
 DEPTH_LIMIT = 64
 _MOST_ERRORS = 8
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
-_TYPES = {
-    str: "string",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 
 
 class _Written(float):
@@ -113,7 +104,7 @@ def _repair(value: Any, schema: Any, depth: int) -> Any:
     if depth > DEPTH_LIMIT:
         raise _too_deep()
     choices = _choices(schema)
-    kind = "number" if isinstance(value, float) else _TYPES.get(type(value))
+    kind = "number" if isinstance(value, float) else JSON_TYPES.get(type(value))
     takers = (None, kind, "number" if kind == "integer" else kind)
     fitting = [choice for choice in choices if choice.get("type") in takers]
     if not fitting:

@@ -7,6 +7,15 @@ from typing import Any, NamedTuple
 from toolcrib.spec.problem import CribError, Problem, did_you_mean
 
 Json = dict[str, Any]
+JSON_TYPES: dict[type, str] = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
 
 
 class Variable(NamedTuple):
