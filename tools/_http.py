@@ -23,6 +23,8 @@ import httpx as httpx  # noqa: E402
 
 SIZE_LIMIT = 20 << 20
 HEADERS = {"User-Agent": "toolcrib/1", "Accept-Encoding": "gzip"}
+TIMEOUT = httpx.Timeout(None, connect=8)
+"""For each of a host's addresses, so that a dead one leaves time for the next. `within` bounds all the rest."""
 _LONGEST_WAIT = 10
 
 
@@ -102,7 +104,7 @@ def request(
             raise ValueError(f"The setting for the {name} header holds a line break or a character outside ASCII.")
 
     def once() -> Reply:
-        with explained(target), httpx.Client(headers=headers, auth=basic, timeout=None) as client:
+        with explained(target), httpx.Client(headers=headers, auth=basic, timeout=TIMEOUT) as client:
             return receive(client.send(client.build_request(method, target, **options), stream=True))
 
     def paced() -> Reply:
@@ -166,7 +168,7 @@ def explained(url: httpx.URL) -> Iterator[None]:
     """Put the network's errors into words. The originals are dropped, since they may quote the whole URL."""
     try:
         yield
-    except (httpx.ConnectError, httpx.ProxyError) as error:
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         raise ServiceError(f"Cannot connect to {url.host}: {error}") from None
     except (httpx.HTTPError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise NoAnswer(f"The reply from {url.host} was broken: {gist(str(error))}") from None

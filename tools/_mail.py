@@ -79,27 +79,26 @@ def _written(mailbox: Mailbox) -> str:
 def deliver(mail: Mail, server: str, user: str, password: str) -> dict[str, str]:
     """Send a mail, and return why the server refused any recipient. If it refuses them all, that is an error."""
     host, port, tls = _server(server)
-
-    def session() -> dict[str, str]:
-        try:
-            smtp = _connect(host, port, tls)
-            _log_in(smtp, user, password)
-        except OSError as error:
-            raise ServiceError(f"Nothing was sent: cannot log in to {host}: {_reason(error)}") from None
-        with closing(smtp):
-            try:
-                refused = smtp.sendmail(*mail)
-            except (smtplib.SMTPRecipientsRefused, smtplib.SMTPResponseException) as error:
-                raise ServiceError(f"Nothing was sent: {host} refused the mail: {_reason(error)}") from None
-            except OSError as error:
-                raise NoAnswer(f"The connection to {host} broke: {error}") from None
-            # The mail is on its way, so no farewell is awaited that could fail.
-            with suppress(OSError):
-                smtp.putcmd("quit")
-        return {address: _said(*reply) for address, reply in refused.items()}
-
+    try:
+        smtp = within(30, host, lambda: _log_in(_connect(host, port, tls), user, password))
+    except (OSError, NoAnswer) as error:
+        raise ServiceError(f"Nothing was sent: cannot log in to {host}: {_reason(error)}") from None
     with sent_once():
-        return within(60, host, session)
+        return within(60, host, lambda: _send(smtp, mail, host))
+
+
+def _send(smtp: smtplib.SMTP, mail: Mail, host: str) -> dict[str, str]:
+    with closing(smtp):
+        try:
+            refused = smtp.sendmail(*mail)
+        except (smtplib.SMTPRecipientsRefused, smtplib.SMTPResponseException) as error:
+            raise ServiceError(f"Nothing was sent: {host} refused the mail: {_reason(error)}") from None
+        except OSError as error:
+            raise NoAnswer(f"The connection to {host} broke: {error}") from None
+        # The mail is on its way, so no farewell is awaited that could fail.
+        with suppress(OSError):
+            smtp.putcmd("quit")
+    return {address: _said(*reply) for address, reply in refused.items()}
 
 
 def _server(text: str) -> tuple[str, int, bool]:
@@ -123,19 +122,18 @@ def _connect(host: str, port: int, tls: bool) -> smtplib.SMTP:
     return smtp
 
 
-def _log_in(smtp: smtplib.SMTP, user: str, password: str) -> None:
-    if not smtp.has_extn("auth"):
-        return
-    if (user + password).isascii():
+def _log_in(smtp: smtplib.SMTP, user: str, password: str) -> smtplib.SMTP:
+    if not (user + password).isascii():
+        # SMTP allows UTF-8 here, but smtplib does not.
+        code, words = smtp.docmd("AUTH", "PLAIN " + base64.b64encode(f"\0{user}\0{password}".encode()).decode())
+        if code != 235:
+            raise smtplib.SMTPAuthenticationError(code, words)
+    elif smtp.has_extn("auth"):
         smtp.login(user, password)
-        return
-    # SMTP allows UTF-8 here, but smtplib does not.
-    code, words = smtp.docmd("AUTH", "PLAIN " + base64.b64encode(f"\0{user}\0{password}".encode()).decode())
-    if code != 235:
-        raise smtplib.SMTPAuthenticationError(code, words)
+    return smtp
 
 
-def _reason(error: OSError) -> str:
+def _reason(error: Exception) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         return "; ".join(f"{address}: {_said(*reply)}" for address, reply in error.recipients.items())
     return _said(error.smtp_code, error.smtp_error) if isinstance(error, smtplib.SMTPResponseException) else str(error)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from urllib.request import getproxies
 
-from _http import HEADERS, Reply, explained, httpx, patiently, receive, web_url
+from _http import HEADERS, TIMEOUT, Reply, explained, httpx, patiently, receive, web_url
 from _service import ServiceError, within
 
 Address = IPv4Address | IPv6Address
@@ -40,7 +40,7 @@ def fetch(url: str) -> Reply:
     allowed = os.environ.get(SWITCH, "").strip()
     # A proxy looks names up by itself, out of our sight, so one is used only when there is nothing to check.
     transport = None if allowed == "*" else _Guard(_networks(allowed))
-    with httpx.Client(transport=transport, headers=HEADERS, timeout=None) as client:
+    with httpx.Client(transport=transport, headers=HEADERS, timeout=TIMEOUT) as client:
         reply = patiently(lambda: within(30, target.host, lambda: _follow(client, target)))
     if reply.status >= 300:
         raise reply.failure()
@@ -78,7 +78,7 @@ class _Guard(httpx.HTTPTransport):
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         name = request.url.raw_host.decode()
-        extensions = {"sni_hostname": name, "timeout": {"connect": 8}}
+        extensions = {**request.extensions, "sni_hostname": name}
         try:
             for address in self._addresses(name):
                 url = request.url.copy_with(host=str(address))

@@ -145,6 +145,13 @@ def test_a_server_that_is_down(unreachable):
     assert unreachable.error("ada@example.com", "Hi", "").startswith("Nothing was sent")
 
 
+def test_a_server_that_never_greets_has_been_sent_nothing(unreachable, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("EMAIL_SMTP_ADDR", f"smtp://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv("WEB_TIMEOUT", "0.1")
+        assert unreachable.error("ada@example.com", "Hi", "").startswith("Nothing was sent")
+
+
 @pytest.mark.parametrize("line_break", ["\n", "\r", "\r\n", "\x0b", "\x85", "\u2028"])
 def test_a_line_break_cannot_add_a_header(line_break, unreachable):
     added = f"{line_break}Bcc: eve@example.com"
