@@ -156,6 +156,17 @@ def test_typed_dicts_and_models(schema_of):
     assert schema_of("Mail", types) == record({"from": {**TEXT, "minLength": 1}}, ["from"])
 
 
+def test_a_long_list_of_choices_is_kept_whole(schema_of):
+    codes = [f"c{n}" for n in range(3000)]
+    assert schema_of("Code", f"Code = Literal{codes}") == {**TEXT, "enum": codes}
+
+
+def test_a_pattern_that_cannot_be_enforced_does_not_break_every_call(read):
+    script = read(IMPORTS + "def run(x: str = Field(pattern='(')): ...")
+    assert script.tools[0].schema == record({"x": TEXT}, ["x"])
+    assert [problem.warning for problem in script.problems] == [True]
+
+
 def test_recursion_is_cut_with_an_open_object(schema_of):
     found = schema_of("Tree", "@dataclass\nclass Tree:\n kids: list['Tree']")
     assert found == record({"kids": {"type": "array", "items": {"type": "object"}}}, ["kids"])
@@ -199,7 +210,7 @@ def test_tags_are_comments_anywhere_but_never_strings(read):
         HELP = """
         # @meta read-only
         """
-        def run():  #@meta confirm
+        def run():  ##\u00a0@meta confirm
             return "# @meta terminal"
     ''').tools
     assert (tool.meta.confirm, tool.meta.read_only, tool.meta.terminal) == (True, False, False)

@@ -166,6 +166,19 @@ def test_a_script_can_wrap_its_own_stdout(job):
     assert job.done.stdout == "hi\n"
 
 
+def test_multiprocessing_finds_the_scripts_functions(job):
+    source = """
+        import multiprocessing, _n
+        def add(n): return n + _n.N
+        def run():
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                return pool.map(add, [1, 2])
+        if __name__ == "__main__":
+            raise SystemExit("the guard ran")
+    """
+    assert job.read(source, {"tools/_n.py": "N = 1"}).call() == "j[2, 3]"
+
+
 def test_no_script_hides_a_module(job):
     source = """
         import importlib.util, email.utils, yaml

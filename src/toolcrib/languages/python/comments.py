@@ -19,7 +19,7 @@ _TOKEN = re.compile(
       | ' [^'\\\n]* (?: \\. [^'\\\n]* )* '""",
     re.VERBOSE | re.DOTALL,
 )
-_TAG = re.compile(r"@(?:meta|env|describe|cmd)\b")
+_TAG = re.compile(r"[#:\s]*(@(?:meta|env|describe|cmd)\b.*)")
 _TAG_IN_DOCSTRING = re.compile(r"^[ \t]*@(?:meta|env) +\S", re.MULTILINE)
 
 
@@ -35,7 +35,7 @@ def comments(text: str) -> list[Comment]:
 
 
 def tags_among(found: list[Comment]) -> list[Comment]:
-    return [(line, text) for line, raw in found if _TAG.match(text := raw.lstrip("#: \t").rstrip())]
+    return [(line, tag[1].rstrip()) for line, text in found if (tag := _TAG.match(text))]
 
 
 def share_out(

@@ -23,7 +23,7 @@ def read_block(found: list[Comment], path: Path) -> Json | None:
     line = found[starts[0]][0]
     if len(starts) > 1:
         raise CribError(Problem("there is a second `/// script` block", path, found[starts[1]][0], "Merge the two."))
-    lines = [text.removeprefix(" ").rstrip() for _, text in found[starts[0] + 1 :]]
+    lines = [text.strip() for _, text in found[starts[0] + 1 :]]
     if "///" not in lines:
         raise CribError(Problem("the `/// script` block is never closed", path, line, _EXAMPLE))
     toml = "\n".join(lines[: lines.index("///")])

@@ -102,6 +102,9 @@ class Hints:
             nulls = [{"type": "null"}] * (name == "Optional")
             return {"anyOf": [self.schema(each, scope) for each in arguments] + nulls}
         if name == "Literal":
+            written = [literal(each) for each in arguments]
+            if all(type(value) in known.KINDS for value in written):
+                return {"anyOf": choices(written)}
             return {"anyOf": [self._literal(each, scope) for each in arguments]}
         if name in known.WRAPPERS or name == "Annotated":
             schema = dict(self.schema(arguments[0], scope))
@@ -124,11 +127,9 @@ class Hints:
         found = self.resolve(node, scope)
         if isinstance(found, Definition) and "." in found.name:
             owner, _, member = found.name.rpartition(".")
-            made = {"how": "member", "class": f"{found.module.name}:{owner}"}
-            if type(value) in known.KINDS:
-                return {**choice(value), **made, "how": "call"}
-            return {**choice(member), **made}
-        return choice(value) if type(value) in known.KINDS else self.schema(node, scope)
+            how, value = ("call", value) if type(value) in known.KINDS else ("member", member)
+            return choices([value], {"how": how, "class": f"{found.module.name}:{owner}"})[0]
+        return choices([value])[0] if type(value) in known.KINDS else self.schema(node, scope)
 
     def constraints(self, node: ast.AST | None, scope: Scope) -> Json:
         """What a call such as `Field(ge=1, description="...")` or `MaxLen(3)` says."""
@@ -138,6 +139,9 @@ class Hints:
             return {}
         given = [(word.arg or "", word.value) for word in node.keywords] + [(last_name(node), a) for a in node.args[:1]]
         values = {known.CONSTRAINTS[k]: self.constant(v, scope) for k, v in given if k in known.CONSTRAINTS}
+        if isinstance(pattern := values.get("pattern"), str) and not _is_enforceable(pattern):
+            self.warn("JSON Schema cannot read this pattern", scope, "Leave out what only Python's `re` knows.")
+            del values["pattern"]
         return {
             key: value
             for key, value in values.items()
@@ -169,8 +173,25 @@ def literal(node: ast.AST) -> Any:
     return UNKNOWN
 
 
-def choice(value: Any) -> Json:
-    return {"type": "null"} if value is None else {"type": known.KINDS[type(value)], "enum": [value]}
+def choices(values: list[Any], made: Json | None = None) -> list[Json]:
+    """An enum for each type among some values."""
+    kinds: dict[str, list[Any]] = {}
+    for value in values:
+        kinds.setdefault(known.KINDS[type(value)], []).append(value)
+    return [
+        {"type": kind} if kind == "null" else {"type": kind, "enum": each, **(made or {})}
+        for kind, each in kinds.items()
+    ]
+
+
+def _is_enforceable(pattern: str) -> bool:
+    import jsonschema_rs
+
+    try:
+        jsonschema_rs.validator_for({"pattern": pattern})
+    except ValueError:
+        return False
+    return True
 
 
 def _made(name: str) -> Json:

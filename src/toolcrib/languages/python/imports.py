@@ -105,11 +105,12 @@ class Preloads:
         self._sources = sources
         self._entered: set[Module] = set()
         self._common: list[str] = []
-        self._undisturbed = self._follow(sources.script.tree.body, sources.script, self._common)
+        undisturbed = self._follow(sources.script.tree.body, sources.script, self._common)
+        self._with_more = {each.function for each in imports(sources.script) if undisturbed}
 
     def of(self, function: Function) -> list[str]:
         names = list(self._common)
-        if self._undisturbed:
+        if function.name in self._with_more:
             entered = set(self._entered)
             self._follow(function.body, self._sources.script, names)
             self._entered = entered
@@ -124,7 +125,7 @@ class Preloads:
                 others = [*node.handlers, *node.orelse, *node.finalbody]
                 safe = self._follow(node.body, module, names) and not any(self._upsets(n, module) for n in others)
             else:
-                safe = is_main_guard(node) or not self._upsets(node, module)
+                safe = isinstance(node, Function) or is_main_guard(node) or not self._upsets(node, module)
             if not safe:
                 return False
         return True

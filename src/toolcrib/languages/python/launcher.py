@@ -18,6 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_MAIN = ("__mp_main__", "__main__")
+"""The script stands as the main module, under the name that `multiprocessing` uses to run one without its guard."""
+
 
 class _Source(machinery.SourceFileLoader):
     """Keeps bytecode by the hash of its source. Python goes by time and size, and so misses a quick edit."""
@@ -53,7 +56,7 @@ class _Folder(machinery.FileFinder):
 def run(job: dict[str, Any]) -> int:
     """Make the call, leave what it gave in `$LLM_OUTPUT.value`, and return the exit status."""
     destination = os.environ["LLM_OUTPUT"] + ".value"
-    caller = os.getpid()
+    caller, main = os.getpid(), sys.modules["__main__"]
     status, value = 0, b""
     try:
         _settle_in(job)
@@ -67,6 +70,7 @@ def run(job: dict[str, Any]) -> int:
             status, value = 1, _utf8(f"e{stop.code}")
     except BaseException as error:
         status, value = 1, _utf8("e" + _explain(error, job["folders"]))
+    sys.modules.update(dict.fromkeys(_MAIN, main))
     # A tool that forks comes through here twice.
     if value and os.getpid() == caller:
         with open(destination, "wb") as file:
@@ -100,21 +104,22 @@ def _is_within(path: str, folders: list[str]) -> bool:
     return any(path.startswith(folder + os.sep) for folder in folders)
 
 
-def _load(name: str, path: str) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
+def _load(path: str, *names: str) -> ModuleType:
+    module = ModuleType(names[0])
+    sys.modules.update(dict.fromkeys(names, module))
     module.__file__ = path
-    module.__loader__ = loader = _Source(name, path)
+    module.__loader__ = loader = _Source(names[0], path)
     loader.exec_module(module)
     return module
 
 
 def _values() -> ModuleType:
     """The conversions to and from JSON, which most calls never need."""
-    return sys.modules.get("__toolcrib_values__") or _load("__toolcrib_values__", os.path.join(_HERE, "values.py"))
+    return sys.modules.get("__toolcrib_values__") or _load(os.path.join(_HERE, "values.py"), "__toolcrib_values__")
 
 
 def _call(job: dict[str, Any]) -> Any:
-    function = getattr(_load("__tool__", job["script"]), job["function"])
+    function = getattr(_load(job["script"], *_MAIN, "__tool__"), job["function"])
     if job["signature"]:
         result = _values().call(function, job["arguments"], job["signature"])
     else:

@@ -11,6 +11,7 @@ from toolcrib.languages.python.sources import Module, Sources, bindings, dotted,
 
 _GUARD = re.compile(r"guard_(?:operation|path)\.sh")
 _ASKS = {"input", "getpass", "confirm", "ask"}
+_MAY_ASK = re.compile(rf"(?:{'|'.join(sorted(_ASKS))}|readline) *\(|/dev/tty")
 _TOP = "<module>"
 _IS_GUARD, _IS_TTY, _IS_PROMPT = "<guard>", "<isatty>", "<prompt>"
 
@@ -18,7 +19,8 @@ _IS_GUARD, _IS_TTY, _IS_PROMPT = "<guard>", "<isatty>", "<prompt>"
 def asking(sources: Sources, functions: list[str]) -> set[str]:
     """Those of the script's functions that can come to such a question, through any function or helper."""
     modules = [sources.script, *(each for each in sources.helpers if not sources.site.is_stock(each.path))]
-    if not any("isatty" in module.text or _GUARD.search(module.text) for module in modules):
+    text = "\n".join(module.text for module in modules)
+    if not _GUARD.search(text) and not ("isatty" in text and _MAY_ASK.search(text)):
         return set()
     users: dict[str, set[str]] = defaultdict(set)
     for module in modules:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from toolcrib.languages.python import known
 from toolcrib.languages.python.docstrings import Docstring, parse_docstring
-from toolcrib.languages.python.hints import UNKNOWN, Hints, Scope, choice, literal
+from toolcrib.languages.python.hints import UNKNOWN, Hints, Scope, choices, literal
 from toolcrib.languages.python.sources import Definition, Function, dotted, last_name, members
 from toolcrib.spec import Json, object_schema
 
@@ -138,11 +138,7 @@ def _enum_values(definition: Definition, bases: set[str], hints: Hints) -> tuple
 
 
 def _enum(definition: Definition, how: str, values: list[Any]) -> Json:
-    kinds: dict[str, list[Any]] = {}
-    for value in values:
-        kinds.setdefault(choice(value)["type"], []).append(value)
-    made = {"how": how, "class": definition.address}
-    return {"anyOf": [{"type": kind, "enum": each, **made} for kind, each in kinds.items()] or [{}]}
+    return {"anyOf": choices(values, {"how": how, "class": definition.address}) or [{}]}
 
 
 def _record(lineage: list[Definition], hints: Hints, *, typed_dict: bool = False) -> Json:
@@ -210,7 +206,9 @@ def _alias(calls: list[ast.expr | None]) -> str:
 
 
 def _allows_extra(node: ast.ClassDef) -> bool:
-    extras = [_keywords(each).get("extra") for each in (node, members(node).get("model_config"))]
+    extras: list[ast.AST | None] = [_keywords(each).get("extra") for each in (node, members(node).get("model_config"))]
+    if isinstance(config := members(node).get("Config"), ast.ClassDef):
+        extras.append(members(config).get("extra"))
     return any(extra and literal(extra) == "allow" for extra in extras)
 
 

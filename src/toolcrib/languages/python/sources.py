@@ -15,7 +15,7 @@ from toolcrib.system.files import read_text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCRIPT = "__tool__"
-"""The module name that the launcher gives the script."""
+"""A name under which the launcher keeps the script's module."""
 _MOST_HOPS = 40
 
 
@@ -113,7 +113,7 @@ class Sources:
 
     def _follow(self, module: Module, path: list[str]) -> Definition | str | None:
         for _ in range(_MOST_HOPS):
-            found = module.names.get(path[0]) or self._starred(module, path[0])
+            found = module.names.get(path[0]) or (self._starred(module, path[0]) if module.stars else None)
             if found is None:
                 return ".".join(path)
             if isinstance(found, str):
