@@ -1,0 +1,70 @@
+"""Wire formats. Each module turns a request into a body, and a stream of events into a reply; none does any I/O."""
+
+import importlib
+import json
+import re
+from base64 import b64encode
+from collections.abc import Generator, Iterable, Iterator
+from itertools import count
+from typing import Any, Protocol
+
+from toolcrib.models.messages import Call, Delta, Message, Reply, Request, Thought, Usage
+from toolcrib.models.providers import PROVIDERS
+from toolcrib.spec import Attachment, Json
+
+Reading = Generator[Delta | Thought, None, Reply | None]
+"""It returns None if the events end before the reply does."""
+
+TOKEN_LIMIT = "it reached the token limit"
+_ODD = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class Wire(Protocol):
+    PATH: str
+    LISTING: str
+
+    def body(self, request: Request) -> Json: ...
+
+    def read(self, events: Iterable[Json], model: str) -> Reading: ...
+
+
+def load(provider: str) -> Wire:
+    wire: Any = importlib.import_module(f"{__name__}.{PROVIDERS[provider].wire}")
+    return wire  # type: ignore[no-any-return]
+
+
+def instructions(request: Request) -> str:
+    """The system messages as one, since many models take only one, and only at the start."""
+    text = "\n\n".join([message.text for message in request.messages if message.role == "system"])
+    if request.schema == {} and "json" not in text.lower():
+        return f"{text}\n\nReply with one JSON object, and nothing else.".lstrip()
+    return text
+
+
+def call_ids() -> Iterator[str]:
+    """Nine letters and digits, which is all that Mistral takes."""
+    return (f"call{number:05}" for number in count(1))
+
+
+def presentable(call: Call) -> tuple[str, Json]:
+    """A past call's name and arguments. Providers refuse a history with malformed ones, even their own model's."""
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        arguments = None
+    return _ODD.sub("_", call.name)[:64] or "_", arguments if isinstance(arguments, dict) else {}
+
+
+def own_reasoning(message: Message, model: str) -> Any:
+    """A message's reasoning data, if this model made it: another would refuse it."""
+    return message.reasoning.get("data") if message.reasoning and message.reasoning.get("model") == model else None
+
+
+def reply(model: str, text: str, calls: list[Call], reasoning: Any, usage: Usage, stopped: str) -> Reply:
+    made = () if stopped else tuple(calls)  # The last of them may be half written.
+    kept = {"model": model, "data": reasoning} if reasoning and made else None
+    return Reply(Message("assistant", (text,) if text else (), made, kept), model, usage, stopped)
+
+
+def data_url(image: Attachment) -> str:
+    return f"data:{image.media_type};base64,{b64encode(image.data).decode()}"
