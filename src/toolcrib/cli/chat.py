@@ -1,0 +1,52 @@
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from toolcrib.chat.conversation import Conversation, Options
+from toolcrib.chat.transcript import Transcript
+from toolcrib.cli.common import open_crib, terminal_caller
+from toolcrib.cli.turns import conversation_options, show
+from toolcrib.runtime.caller import Answer, Question
+from toolcrib.spec import Json
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--continue", "-c", "resume", is_flag=True, help="With no file, go on with this folder's last chat.")
+@conversation_options
+def chat(
+    file: Path | None,
+    resume: bool,
+    agent: str,
+    model: str,
+    system: str,
+    variables: Json,
+    trust: tuple[str, ...],
+    sandbox: bool,
+    workspace: Path,
+    as_events: bool,
+) -> None:
+    """Answer the end of a .chat file, and add the reply to it. With no file, talk in this terminal.
+
+    With --json, which is for editors, a question is an event too, and its answer is a line on stdin: yes, no or always.
+    """
+    if resume if file else as_events:
+        raise click.UsageError("--continue goes with no FILE, and --json with one")
+    crib, options = open_crib(), Options(model, agent)
+    caller = terminal_caller("chat", workspace, trust=trust, sandbox=sandbox, variables=variables)
+    if file is None:
+        importlib.import_module("toolcrib.chat.repl").start(crib, caller, options, system=system, resume=resume)
+        return
+    if as_events:
+        caller = caller._replace(ask=_ask_the_editor, stdio=None)
+    conversation = Conversation(crib, caller, Transcript(file.absolute()), options)
+    show(conversation.send("", system=[system], typed=True), as_events)
+
+
+def _ask_the_editor(question: Question) -> Answer:
+    print(json.dumps({"event": "question", "text": str(question), "always": question.offers_always}), flush=True)
+    answer = sys.stdin.readline().strip()
+    return "yes" if answer == "yes" else "always" if answer == "always" else "no"
