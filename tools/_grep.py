@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from _channel import allowed
+from _globs import matcher
 from _text import is_binary, readable
-from _walk import files, matcher, printable, repository, under
+from _walk import MORE, files, keeper, printable, repository, under
 
 _WIDTH = 500
 _RIPGREP = ("rg", "--no-config", "--no-messages", "--no-mmap", "--crlf")
@@ -76,7 +77,7 @@ def report(query: Query, lines: Iterable[Line], *, numbers: bool) -> str:
     matches, following = 0, ("", 0)
     for line in lines:
         if (matches := matches + line.matches) > query.limit:
-            shown.append(f"[There are more than these {query.limit:,} matches. Narrow the search, or raise the limit.]")
+            shown.append(MORE.format(query.limit))
             break
         if query.context and shown and following != (line.path, line.number):
             shown.append("--")
@@ -93,7 +94,7 @@ def _clipped(query: Query, text: str) -> str:
     return ("…" if start else "") + text[start : start + _WIDTH] + ("…" if start + _WIDTH < len(text) else "")
 
 
-def _ripgrep_files(query: Query, root: Path, glob: str | None, ignored: bool) -> list[str]:
+def _ripgrep_files(query: Query, root: Path, glob: str | None, ignored: bool) -> Iterable[str]:
     """The files that match, found in parallel and then put in order. No line is read out before its file is judged."""
     options = ["--files-with-matches", "--null", "--hidden", "--glob=!.git"]
     options += ["--no-ignore"] if ignored else ["--no-ignore-dot", "--no-ignore-global", "--no-ignore-exclude"]
@@ -103,7 +104,8 @@ def _ripgrep_files(query: Query, root: Path, glob: str | None, ignored: bool) ->
     found = subprocess.run(query.ripgrep(*options), cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
     if found.returncode not in (0, 1, 2):  # 2 is for a file that could not be read.
         raise RuntimeError(f"ripgrep ended with status {found.returncode}.")
-    return sorted(os.fsdecode(found.stdout).split("\0")[:-1], key=lambda name: name.replace("/", "\0"))
+    names = sorted(os.fsdecode(found.stdout).split("\0")[:-1], key=lambda name: name.replace("/", "\0"))
+    return names if ignored else filter(keeper(root), names)  # ripgrep misses some rules, such as one after a BOM.
 
 
 def _ripgrep_lines(query: Query, paths: Iterable[str]) -> Iterator[Line]:

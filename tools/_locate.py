@@ -10,6 +10,8 @@ from pathlib import Path
 from _hunks import Hunk, replacement
 from _text import blocks, numbered
 
+Trim = Callable[[str], str]
+
 _PLACES = 20
 """No more places than these are looked for: two are already too many."""
 
@@ -20,7 +22,7 @@ class Sketch:
     Lines that the patch does not mention all get the same character.
     """
 
-    def __init__(self, path: Path, hunks: Sequence[Hunk], trim: Callable[[str], str]) -> None:
+    def __init__(self, path: Path, hunks: Sequence[Hunk], trim: Trim) -> None:
         mentioned = dict.fromkeys(trim(line) for hunk in hunks for line in [hunk.heading, *hunk.old])
         self.trim = trim
         self.codes = {line: chr(code) for code, line in enumerate(mentioned, 1)}
@@ -38,17 +40,13 @@ class Sketch:
 
 
 def locate(path: Path, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Hunk]]:
-    """Each hunk's first line, counted from 0. It matches but for trailing spaces, or failing that, indentation."""
+    """Each hunk's first line, counted from 0, and the hunk in whole lines."""
     sketch = cache(lambda trim: Sketch(path, hunks, trim))
     for number, hunk in enumerate(hunks, 1):
         if not hunk.old:
             yield _insertion(hunk, number, len(sketch(str.rstrip).text)), hunk
             continue
-        places = sketch(str.rstrip).places(hunk.old, hunk.stated) or sketch(str.strip).places(hunk.old, hunk.stated)
-        if places[1:] and hunk.heading and len(headings := sketch(str.strip).places([hunk.heading])) == 1:
-            below = sketch(str.strip).places(hunk.old, after=headings[0])[:1]
-            places = below if set(below) <= set(places) and below else places
-        found = [(place, hunk) for place in places] or list(islice(_within_lines(path, hunk), _PLACES))
+        found = _candidates(path, hunk, sketch)
         if len(found) > 1:
             lines = ", ".join(str(place + 1) for place, _ in found)
             raise ValueError(
@@ -60,6 +58,23 @@ def locate(path: Path, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Hunk]]:
             hint = "Read it again." if nearest is None else f"The nearest text is:\n{excerpt(path, nearest, hunk)}"
             raise ValueError(f"Hunk {number} does not match the file. {hint}")
         yield found[0]
+
+
+def _candidates(path: Path, hunk: Hunk, sketch: Callable[[Trim], Sketch]) -> list[tuple[int, Hunk]]:
+    """The places found by the strictest way of matching that finds any."""
+
+    def whole_lines(trim: Trim) -> list[tuple[int, Hunk]]:
+        places = sketch(trim).places(hunk.old, hunk.stated)
+        if places[1:] and hunk.heading and len(headings := sketch(str.strip).places([hunk.heading])) == 1:
+            places = sketch(trim).places(hunk.old, after=headings[0])[:1] or places
+        return [(place, hunk) for place in places]
+
+    def within_lines() -> list[tuple[int, Hunk]]:
+        return list(islice(_within_lines(path, hunk), _PLACES))
+
+    if len(hunk.old) == 1:  # A whole line that lacks its indentation is a better match than a part of some other.
+        return whole_lines(str.rstrip) or whole_lines(str.strip) or within_lines()
+    return whole_lines(str.rstrip) or within_lines() or whole_lines(str.strip)
 
 
 def fetch(path: Path, ranges: Iterable[range]) -> dict[int, str]:

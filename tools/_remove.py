@@ -14,13 +14,8 @@ _LISTED = 100
 def remove(path: Path) -> int:
     """Remove a path, never following a link, and count the files that went."""
     path = path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
-    work = Path.cwd()
-    if work.is_relative_to(path) or Path.home().resolve().is_relative_to(path):
+    if Path.cwd().is_relative_to(path) or Path.home().resolve().is_relative_to(path):
         raise PermissionError(f"{path} is or holds the working or the home folder. Name what is to go inside it.")
-    # Whether to ask about a link was judged by where it leads, but it is removed from where it lies.
-    leads_in = not path.is_relative_to(work) and Path(os.path.realpath(path)).is_relative_to(work)
-    if leads_in and refused([str(path.parent)]):
-        raise PermissionError(f"{path} is a link that lies outside the working folder.")
 
     found = dict(_contents(str(path)))
     if barred := sorted(refused(name for name in found if name != str(path))):

@@ -11,7 +11,7 @@ from _text import counted
 
 Format = Literal["table", "json", "csv"]
 
-_ROWS = 100_000
+ROWS = 100_000
 _CHARACTERS = 16 << 20
 _PADDING = 60
 
@@ -42,8 +42,8 @@ def fetch(cursor: Cursor) -> Rows:
         rows = [[_plain(value) for value in row] for row in batch]
         result.rows.extend(rows)
         size += len(str(rows))
-        if len(result.rows) > _ROWS or size > _CHARACTERS:
-            limit = f"{_ROWS:,} rows or {_CHARACTERS >> 20} MB"
+        if len(result.rows) > ROWS or size > _CHARACTERS:
+            limit = f"{ROWS:,} rows or {_CHARACTERS >> 20} MB"
             raise ValueError(f"The result is over the limit of {limit}. Add a LIMIT, or select less.")
     return result
 

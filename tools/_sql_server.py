@@ -8,12 +8,17 @@ from urllib.parse import quote
 
 import pymysql  # type: ignore[import-untyped]
 import sqlalchemy
-from _rows import Rows, fetch
+from _rows import ROWS, Rows, fetch
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 _SYSTEM_SCHEMAS = ("information_schema", "pg_catalog")
 _WIDENS_ROLE = re.compile(r'set_config|query_to_xml|ts_stat|ts_rewrite|u&"', re.IGNORECASE)
 """What could take a superuser's role back, or spell such a call in another way."""
+_BECOME_READER = """
+    SELECT set_config('search_path', replace(current_setting('search_path'), '"$user"', quote_ident(user)), true);
+    SET LOCAL row_security = off; -- An error, rather than rows that are quietly missing.
+    SET LOCAL ROLE pg_read_all_data
+"""
 _MYSQL_QUERY = re.compile(
     r"(?:\s|(?:#|--\s)[^\n]*\n|/\*(?!M?!)(?:[^*]|\*(?!/))*+\*/)*+(\(|(select|with|table|values|show|explain|desc|describe)\b)",
     re.IGNORECASE,
@@ -85,10 +90,7 @@ def _run_postgres(db: Any, code: str) -> list[Rows]:
         results = [_query_postgres(db, code)]
     else:
         db.autocommit = True
-        cursor = db.execute(code)
-        results = [fetch(cursor)]
-        while cursor.nextset():
-            results.append(fetch(cursor))
+        results = _all_results(db.execute(code))
     db.commit()
     return results
 
@@ -102,11 +104,11 @@ def _query_postgres(db: Any, code: str) -> Rows:
 def _read_postgres(db: Any, code: str) -> Rows:
     db.read_only = True
     # After this first query, the server no longer lets the transaction be made writable.
-    (privileged,) = db.execute("SELECT pg_has_role('pg_read_server_files', 'USAGE')").fetchone()
-    if privileged:  # Read-only does not keep such a user from the server's files.
+    (is_superuser,) = db.execute("SELECT current_setting('is_superuser')::bool").fetchone()
+    if is_superuser:  # Read-only does not keep one from the server's files, so it takes a role that only reads.
         if found := _WIDENS_ROLE.search(code):
             raise ValueError(f"A superuser's read-only query may not use {found[0]}.")
-        db.execute("SET LOCAL ROLE pg_read_all_data; SET LOCAL row_security = off")
+        db.execute(_BECOME_READER)
     if re.match(r"\s*(explain|show)\b", code, re.IGNORECASE):
         return fetch(db.execute(code, prepare=True))  # A prepared statement is a single one too.
     try:
@@ -117,17 +119,25 @@ def _read_postgres(db: Any, code: str) -> Rows:
 
 
 def _run_mysql(db: Any, code: str, *, read_only: bool) -> list[Rows]:
-    cursor = db.cursor(pymysql.cursors.SSCursor)
-    if read_only:
-        # The session's mode guards the data. It guards neither itself, nor the server's settings and files.
-        if not _MYSQL_QUERY.match(code) or _MYSQL_FILES.search(code):
-            raise ValueError("A read-only call takes one query, which may not read or write the server's files.")
-        cursor.execute("SET SESSION TRANSACTION READ ONLY")
-        cursor.execute("START TRANSACTION READ ONLY")
-    cursor.execute(code)
+    uses_files = _MYSQL_FILES.search(code)
+    # A read-only session guards the data. It guards neither itself, nor the server's settings and files.
+    if read_only and (uses_files or not _MYSQL_QUERY.match(code)):
+        raise ValueError("A read-only call takes one query, which may not read or write the server's files.")
+    with db.cursor(pymysql.cursors.SSCursor) as cursor:
+        if not uses_files:  # Rows that are sent must all be read, even once they are known to be too many.
+            cursor.execute(f"SET SESSION sql_select_limit = {ROWS + 1}")
+        if read_only:
+            cursor.execute("SET SESSION TRANSACTION READ ONLY")
+            cursor.execute("START TRANSACTION READ ONLY")
+        cursor.execute(code)
+        results = _all_results(cursor)
+    if not read_only:
+        db.commit()
+    return results
+
+
+def _all_results(cursor: Any) -> list[Rows]:
     results = [fetch(cursor)]
     while cursor.nextset():
         results.append(fetch(cursor))
-    if not read_only:
-        db.commit()
     return results

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 BLOCK = 1 << 20
+_HEAD = 1 << 16
+"""How much of a file is looked at to tell what kind it is."""
 
 
 class Style(NamedTuple):
@@ -27,7 +29,7 @@ def style_of(path: Path) -> Style:
     if not path.exists() or not path.stat().st_size:
         return Style()
     with open(path, "rb") as file:
-        head = file.read(BLOCK)
+        head = file.read(_HEAD)
         file.seek(-1, os.SEEK_END)
         return Style(
             bom="\ufeff" if head.startswith(codecs.BOM_UTF8) else "",
@@ -49,7 +51,7 @@ def existing(name: str) -> Path:
 
 def is_binary(path: Path | str) -> bool:
     with open(path, "rb") as file:
-        return b"\0" in file.read(1 << 16)
+        return b"\0" in file.read(_HEAD)
 
 
 def text_file(name: str) -> Path:

@@ -27,4 +27,4 @@ def run(path: str, start_line: int = 1, end_line: int | None = None, line_number
         raise ValueError(f"There is no line {first}. {path} has {counted(count_lines(file), 'line')}.")
     following = first + max(1, text.count("\n"))
     note = f"\n[Cut at {LIMIT >> 20} MB. Read on with start_line={following}.]" if cut else ""
-    return (numbered(text, first) if line_numbers else text) + note if text else f"[{path} is empty.]"
+    return (numbered(text, first) if line_numbers and text else text) + note

@@ -3,7 +3,8 @@
 # @meta example {"pattern": "*.nothing"} => No files
 
 from _channel import allowed
-from _walk import files, folder, listing, matcher, under
+from _globs import matcher
+from _walk import files, folder, listing, under
 
 
 def run(pattern: str, path: str = ".", include_ignored: bool = False, limit: int = 1000) -> str:

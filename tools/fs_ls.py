@@ -18,4 +18,4 @@ def run(path: str = ".", limit: int = 1000) -> str:
     root = folder(path)
     names = allowed(sorted(os.listdir(root)), lambda name: os.path.join(root, name))
     lines = (f"{name}/" if os.path.isdir(root / name) else name for name in names)
-    return listing(lines, limit, f"[{path} has nothing to list.]")
+    return listing(lines, limit, f"There is nothing to list in {path}.")

@@ -3,15 +3,17 @@
 
 import hashlib
 import os
+import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen, run
 
 from _files import write_atomic
 from _shape import describe
-from _text import text_file
+from _text import readable, text_file
 
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 INSTRUCTIONS = """\
 You help the user look at JSON data, by writing jq expressions. The data is theirs: you know its shape, not its values.
 Show them what they ask for with print_json. Use query_json only if you must read values, or they have no terminal.
@@ -48,14 +50,9 @@ def print_json(json_file_path: str, jq_expr: str) -> str:
         json_file_path: The JSON file.
         jq_expr: The jq expression that picks what to show.
     """
-    try:
-        terminal = open("/dev/tty", "wb")  # noqa: SIM115
-    except OSError:
-        raise RuntimeError("The user has no terminal to show it on. Use query_json, and show them yourself.") from None
-    with terminal:
-        # jq's errors quote the data, so the terminal gets those too.
-        status = _jq(json_file_path, jq_expr, terminal.fileno())
-    if status:
+    if not sys.stdout.isatty():
+        raise RuntimeError("The user has no terminal to show it on. Use query_json, and show them yourself.")
+    if status := _jq(json_file_path, jq_expr):
         reason = "is not valid jq" if status == 3 else "does not fit the data"
         raise ValueError(f"The expression {reason}. The user was shown jq's message.")
     return "It was shown to the user."
@@ -71,15 +68,18 @@ def query_json(json_file_path: str, jq_expr: str) -> None:
         json_file_path: The JSON file.
         jq_expr: The jq expression that picks what to read.
     """
-    if status := _jq(json_file_path, jq_expr, sys.stdout.fileno()):
+    if status := _jq(json_file_path, jq_expr):
         raise ValueError(f"jq ended with status {status}.")
 
 
-def _jq(path: str, expression: str, output: int) -> int:
-    # The expression is given no environment to read, and after `. |` it is no option and can import no file.
+def _jq(path: str, expression: str) -> int:
+    """Print what jq gives, and its errors, which quote the data. Neither can move the terminal's cursor."""
+    # The expression has no environment to read, and after `. |` it is no option and can import no file.
     argv = [shutil.which("jq") or "jq", "--raw-output", f". | {expression}"]
-    with open(text_file(path), "rb") as data:
-        return subprocess.run(argv, stdin=data, stdout=output, stderr=output, env={}).returncode
+    with open(text_file(path), "rb") as data, Popen(argv, stdin=data, stdout=PIPE, stderr=STDOUT, env={}) as jq:
+        for line in jq.stdout or ():
+            print(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", readable(line)), end="")
+    return jq.returncode
 
 
 def _ask() -> str:
@@ -90,7 +90,7 @@ def _ask() -> str:
     answer = sys.stdin.readline().strip()
     if not answer or os.path.exists(os.path.expanduser(answer)):
         return answer
-    done = subprocess.run(answer, shell=True, stdout=subprocess.PIPE)
+    done = run(answer, shell=True, stdout=PIPE)
     if done.returncode:
         raise ValueError(f"{answer!r} is no file, and as a command it ended with status {done.returncode}.")
     saved = Path(os.environ["LLM_AGENT_CACHE_DIR"], f"{hashlib.sha256(answer.encode()).hexdigest()[:12]}.json")
