@@ -147,9 +147,10 @@ def test_large_arguments_arrive(call):
     assert call(ECHO, {"text": text, "list": items, "last": "end"}) == printed(expected)
 
 
-def test_a_nul_is_refused(call):
-    with pytest.raises(CribError, match="list holds a NUL"):
-        call(ECHO, {"text": "", "list": ["a\0b"], "last": ""})
+@pytest.mark.parametrize(("text", "named"), [("a\0b", "a NUL"), ("\ud83d", "half of a surrogate")], ids=["nul", "half"])
+def test_what_bash_cannot_hold_is_refused(call, text, named):
+    with pytest.raises(CribError, match=f"list holds {named}"):
+        call(ECHO, {"text": "", "list": [text], "last": ""})
 
 
 @pytest.mark.parametrize("ending", ["", EVAL, 'main "$@"'])

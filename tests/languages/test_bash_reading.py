@@ -163,6 +163,7 @@ def test_an_agent_offers_its_public_commands():
     "source",
     [
         "  # @meta confirm\nmain() { :; }",
+        "#\xa0@meta\xa0confirm\nmain() { :; }",
         "main() { # @meta confirm\n:; }",
         "main() {\n\t#@meta confirm\n:; }",
         "main() { :; }\n# @meta confirm",
@@ -243,6 +244,17 @@ def test_a_guard_counts_for_the_functions_that_lead_to_it():
         case $1 in through) through ;; harmless) harmless ;; esac
     """)
     assert [name for name, tool in found.items() if not tool.meta.confirm] == ["harmless"]
+
+
+def test_confirm_in_a_sourced_file_is_not_passed_over_in_silence(tmp_path):
+    (tmp_path / "_lib.sh").write_text("# @meta confirm")
+    [problem] = read('. "$HERE/_lib.sh"', path=tmp_path / "job.sh").problems
+    assert problem.message == "the @meta confirm in _lib.sh has no effect on this script"
+
+
+def test_no_guard_is_lost_among_very_many():
+    source = "".join(f'# @cmd\n# @option --p{n}\nf{n}() {{ {GUARD_PATH} "$argc_p{n}" x; }}\n' for n in range(80))
+    assert all(tool.meta.confirm != bool(tool.meta.paths) for tool in functions(source).values())
 
 
 def test_a_guard_in_a_sourced_file_counts(tmp_path):

@@ -18,6 +18,8 @@ _GUARD_FILE = re.compile(r"""(?:^|[/="'])guard_(?:operation|path)\.sh["'}]*+$"""
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 _PARAMETER = re.compile(r'"?\$\{?(argc_\w+)\}?"?')
 _ASSIGNED = re.compile(r"(\w+)\+?=")
+_MOST_PATHS = 50
+"""Each path is traced through the whole script. Past this many, a guard asks about the call instead."""
 _TESTS = ("[", "[[", "test")
 _TAKE_A_SCRIPT = (*_TESTS, "bash", "sh", "source", ".", "command", "env")
 
@@ -44,7 +46,8 @@ def find_needs(code: Outline, entries: Collection[str]) -> Needs:
     for command in code.commands:
         for need in _needs(command, aliases):
             # A variable that the script changes no longer holds the path that would be judged.
-            needs[_CONFIRM if need in assigned else need].add(command.scope)
+            unknown = need in assigned or (need.startswith("argc_") and need not in needs and len(needs) > _MOST_PATHS)
+            needs[_CONFIRM if unknown else need].add(command.scope)
     edges = callers(code, entries)
     return {need: closure(scopes, edges) for need, scopes in needs.items()}
 

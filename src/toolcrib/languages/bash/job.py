@@ -1,5 +1,6 @@
 """One call, as the assignments that launcher.sh loads."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from toolcrib.spec import CribError, Json, Tool
 from toolcrib.system.files import decode, read_bytes
 
 APPROVED = Path(__file__).with_name("approved.sh")
+# The surrogates that are left out stand for bytes, in a file name that is not UTF-8.
+_UNHOLDABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _ONLY_AT_FIRST = "[[ $1 == all ]] || builtin return 0\n"
 
 Edit = tuple[int, int, str]
@@ -55,8 +58,10 @@ def _words(key: str, value: object, *, flag: bool) -> list[str]:
     if flag:
         return ["1"] if value else []
     words = [] if value is None else [str(item) for item in value] if isinstance(value, list) else [str(value)]
-    if any("\0" in word for word in words):
-        raise CribError(f"{key} holds a NUL character, which a Bash tool cannot be given")
+    for word in words:
+        if found := _UNHOLDABLE.search(word):
+            what = "a NUL character" if found[0] == "\0" else "half of a surrogate pair"
+            raise CribError(f"{key} holds {what}, which a Bash tool cannot be given")
     return words
 
 

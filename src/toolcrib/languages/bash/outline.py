@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 DEEPEST = 60
 
-_SIMPLE = r"\\.|\$(?!BASH_SOURCE)\w+"
+_SIMPLE = r"""\\.|\$(?!\{?BASH_SOURCE)(?:[\w@*\#?]|\{[^{}'"`$\\]*+\})"""
 _PLAIN = rf"""{_SIMPLE}|'[^']*+'|"(?:[^"\\$`]++|{_SIMPLE})*+" """.rstrip()
 _WORD = re.compile(rf"""(?:[^ \t\n;&|()<>'"`$\\]++|{_PLAIN})*+""", re.DOTALL)
 _TEST_WORD = re.compile(rf"""(?:(?!\]\][\s;&|)])[^ \t\n'"`$\\]|{_PLAIN})*+""", re.DOTALL)

@@ -17,6 +17,7 @@ from toolcrib.system.files import read_text
 
 _SOURCED_TEST = re.compile(r"return(?: 0)? *[12&]?> */dev/null")
 _EVAL_LINE = re.compile(r"""^eval "\$\(argc --argc-eval "\$0" "\$@"\)"[ \t]*$""", re.MULTILINE)
+_CONFIRM = re.compile(r"#+\s*@meta\s+confirm")
 _EXPANSION = re.compile(r"\$\w+|[)}`]")
 
 
@@ -24,9 +25,9 @@ def read(path: Path, text: str, site: Site, *, agent: bool) -> Script:
     own = outline(text)
     if own.lost_at is not None:
         return Script([], [_unreadable(path, text, own.lost_at, site)])
-    code, helpers = _with_helpers(own, path, site)
     found = sections(path, text, own)
     problems = found.problems
+    code, helpers = _with_helpers(own, path, site, problems)
     entries = found.commands if agent else [_only_function(found, code, path)]
     shared_tags = _shared(found, path) if agent else []
     shared = _meta(shared_tags, path, Meta(), problems)
@@ -77,7 +78,7 @@ def _unreadable(path: Path, text: str, lost_at: int, site: Site) -> Problem:
     return error(path, text, site.env) or Problem(message, path, line, fix)
 
 
-def _with_helpers(own: Outline, path: Path, site: Site) -> tuple[Outline, list[Path]]:
+def _with_helpers(own: Outline, path: Path, site: Site, problems: list[Problem]) -> tuple[Outline, list[Path]]:
     """A script's code and that of the files that it sources, where their names are plain. Guards may be there."""
     code = own._replace(functions=list(own.functions), commands=list(own.commands))
     helpers: dict[Path, None] = {}
@@ -93,6 +94,9 @@ def _with_helpers(own: Outline, path: Path, site: Site) -> tuple[Outline, list[P
                     helpers[helper] = None
                     code.functions.extend(more.functions)
                     code.commands.extend(more.commands)
+                    if any(_CONFIRM.match(comment.text) for comment, _ in more.comments):
+                        message = f"the @meta confirm in {helper.name} has no effect on this script"
+                        problems.append(Problem(message, path, fix="Write it here as well.", warning=True))
     return code, list(helpers)
 
 

@@ -9,7 +9,7 @@ from toolcrib.languages.bash.outline import Outline
 from toolcrib.spec import Problem
 from toolcrib.spec.problem import did_you_mean
 
-_TAG = re.compile(r"#+[ \t]*@([A-Za-z][\w-]*)(.*)")
+_TAG = re.compile(r"#+\s*@([A-Za-z][\w-]*)(.*)")
 _NAMES = ("describe", "cmd", "option", "flag", "arg", "env", "meta", "alias", "version", "author")
 _CONTINUED = _NAMES[:6]
 _META_KEYS = ("confirm", "read-only", "no-secrets", "terminal", "timeout", "path", "require-tools")
@@ -109,7 +109,7 @@ def _tags(path: Path, text: str, outline: Outline, starts: list[int]) -> tuple[l
             else:
                 more = None
             continue
-        name, lines = found[1], [found[2].strip()]
+        name, lines = found[1], [found[2].replace("\xa0", " ").strip()]
         more = lines if name in _CONTINUED else None
         # argc passes over indented tags, but a `@meta confirm` must count wherever it is.
         if name == "meta" or (margin and name in _NAMES):
