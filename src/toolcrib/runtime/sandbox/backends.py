@@ -42,7 +42,8 @@ def bubblewrap(mounts: list[Mount], caller: Caller, settings: dict[str, str], sc
 @contextmanager
 def container(mounts: list[Mount], caller: Caller, settings: dict[str, str], scratch: Path) -> Iterator[list[str]]:
     engine = _program(settings["sandbox"], caller)
-    command = [engine, "run", "--rm", "--interactive", "--name", scratch.name, "--read-only", "--tmpfs", "/tmp"]
+    command = [engine, "run", "--rm", "--interactive", "--pull", "never", "--name", scratch.name]
+    command += ["--read-only", "--tmpfs", "/tmp"]
     command += ["--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--workdir", str(caller.folder)]
     is_rootless = settings["sandbox"] == "podman" and os.getuid() != 0
     command += ["--userns", "keep-id"] if is_rootless else ["--user", f"{os.getuid()}:{os.getgid()}"]
