@@ -10,6 +10,7 @@ _GOOGLE = re.compile(rf"^(?P<indent> *)(?:(?P<inputs>{_INPUTS}): *$|(?:{_OUTPUTS
 _NUMPY = re.compile(rf"^ *(?:{_INPUTS}|{_OUTPUTS}) *\n *---+ *$", re.MULTILINE)
 _SPHINX = re.compile(r"^:(?:param|parameter|arg|argument|key|keyword|type|ivar|returns?|rtype|raises?)\b", re.MULTILINE)
 _EPYDOC = re.compile(r"^@(?:param|keyword|type|return|rtype|raise)\b", re.MULTILINE)
+_SIGNS = {_GOOGLE: ":", _NUMPY: "---", _SPHINX: ":", _EPYDOC: "@"}
 _ENTRY = re.compile(r"(?:[-*] )?[*`]{0,2}(\w+)[*`]{0,2} ?(?:\((.{0,300}?)\) ?)?(?::|--? |$)(.*)")
 _OPTIONAL = re.compile(r"(?:^|, ?)(optional|required|default\b.*)$")
 
@@ -28,7 +29,7 @@ class Docstring(NamedTuple):
 def parse_docstring(text: str, names: Collection[str]) -> Docstring:
     """`names` are the real parameters, which tell an entry from a wrapped line where indentation does not."""
     text = "\n".join(line.rstrip() for line in text.split("\n"))
-    found = [match for style in (_GOOGLE, _NUMPY, _SPHINX, _EPYDOC) if (match := style.search(text))]
+    found = [match for style, sign in _SIGNS.items() if sign in text and (match := style.search(text))]
     if not found:
         return Docstring(text.strip(), {})
     entries: dict[str, Entry] = {}

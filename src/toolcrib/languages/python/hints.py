@@ -72,7 +72,7 @@ class Hints:
         schema = self._builtin(found, arguments, scope)
         if schema is None:
             return self.unknown(ast.unparse(node), scope)
-        return {**schema, **self.constraints(node, scope)}
+        return {**schema, **self.constraints(node, scope)} if isinstance(node, ast.Call) else schema
 
     def reference(self, definition: Definition) -> Json:
         if definition.address not in self._seen:
@@ -150,7 +150,7 @@ class Hints:
 
     def constant(self, node: ast.AST, scope: Scope) -> Any:
         """The JSON value of a literal, or of a name that is given one; else UNKNOWN."""
-        found = self.resolve(node, scope)
+        found = isinstance(node, ast.Name | ast.Attribute) and self.resolve(node, scope)
         return literal(found.node if isinstance(found, Definition) else node)
 
 

@@ -6,6 +6,7 @@ from toolcrib.spec import Json
 
 MOST_NODES = 2000
 _PRIVATE = {"how", "class", "keys", "example", "unit", "$ref", "anyOf"}
+_ALREADY_PLAIN = {"type", "description", "default"}
 _NUMERIC = ("integer", "number")
 _APPLIES_TO = {
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"), _NUMERIC),
@@ -21,6 +22,8 @@ class _TooLarge(Exception):
 
 def inline(schema: Json, definitions: Json) -> tuple[Json, bool]:
     """The plain schema, and whether it is whole. Types that each use the next twice would double it at every level."""
+    if schema.keys() <= _ALREADY_PLAIN:
+        return dict(schema), True
     for depth in (32, 8, 4, 2, 1):
         inliner = _Inliner(definitions, depth)
         try:

@@ -34,6 +34,8 @@ _PACKAGES = {
     "Crypto": "pycryptodome",
 }
 """The best-known modules whose package has another name."""
+_NAMESPACES = {"google", "azure", "zope", "jaraco"}
+"""Names that many packages share, so that none can be suggested."""
 
 
 class _Need(NamedTuple):
@@ -117,7 +119,7 @@ def _how_to_install(name: str, tool: Tool, python: Interpreter, site: Site) -> s
     top = name.partition(".")[0]
     if top.startswith("_"):
         return f"If it is a helper, put {top}.py beside the script or in tools/."
-    package = _PACKAGES.get(top, top)
+    package = "PACKAGE" if top in _NAMESPACES else _PACKAGES.get(top, top)
     if site.is_stock(tool.source):
         return f"Install its package beside toolcrib: {shlex.quote(sys.executable)} -m pip install {package}"
     if "environment" in tool.details:
