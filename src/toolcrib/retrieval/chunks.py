@@ -11,12 +11,12 @@ _LONGEST_HEADING = 200
 Syntax = Literal["markdown", "prose", "plain"]
 
 _FENCE_OR_HASHES = r" {0,3}(?P<fence>`{3,}|~{3,})(?P<info>.*)| {0,3}(?P<hashes>#{1,6})[ \t](?P<title>.*)"
-_UNDERLINED = r"(?:(?<=\n\n)|\A|(?<=[=~^*-]{3}\n))(?P<underlined>\w.{0,200})\n(?P<rule>[%s])(?P=rule){2,}[ \t]*"
+_UNDERLINED = r"(?:(?<=\n\n)|\A|(?<=[=~^*-]{3}\n))(?P<underlined>\w.{0,200})\n(?P<rule>[%s])(?P=rule){2,}+"
 _MARKS = {
     "markdown": re.compile(rf"^(?:{_FENCE_OR_HASHES}|{_UNDERLINED % '=-'})$", re.MULTILINE),
     "prose": re.compile(rf"^{_UNDERLINED % '=~^*-'}$", re.MULTILINE),
 }
-_FRONT_MATTER = re.compile(r"---[ \t]*\n\w[\w-]*:.{0,5000}?\n---[ \t]*\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---\n(?:#[^\n]*\n){0,20}\w[\w-]*:.{0,5000}?\n---\n", re.DOTALL)
 _FIRST_LINE = re.compile(r"\s*+(\w.{0,200})\n\n")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 _LEADING_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
@@ -31,7 +31,8 @@ class Chunk(NamedTuple):
 
 
 def split(text: str, syntax: Syntax) -> Iterator[Chunk]:
-    text = "\n".join(map(str.rstrip, text.split("\n")))
+    if any(end in text for end in (" \n", "\t\n", "\r")):
+        text = "\n".join(map(str.rstrip, text.split("\n")))
     line, counted = 1, 0
     for start, end, heading in _sections(text, syntax):
         for first, last in _pieces(text, start, end):

@@ -3,9 +3,9 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from toolcrib.retrieval import lexical
 from toolcrib.retrieval.chunks import Chunk
@@ -22,9 +22,11 @@ CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, text TEXT NOT NULL, heading TEXT NOT NULL, line, page
 );
 CREATE INDEX chunks_by_source ON chunks (source);
-CREATE TABLE vectors (chunk INTEGER PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE state (revision BLOB, model TEXT);
-INSERT INTO state VALUES (randomblob(8), '');
+CREATE INDEX sources_with_problems ON sources (name) WHERE problem IS NOT NULL;
+CREATE TABLE vectors (chunk INTEGER NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (chunk, model));
+CREATE INDEX vectors_by_model ON vectors (model, chunk);
+CREATE TABLE state (revision BLOB);
+INSERT INTO state VALUES (randomblob(8));
 {lexical.SCHEMA}
 """
 
@@ -87,6 +89,32 @@ def _create(path: Path) -> None:
         staged.replace(path)
 
 
+def file_of(db: sqlite3.Connection) -> str:
+    return str(db.execute("PRAGMA database_list").fetchone()[2])
+
+
+@contextmanager
+def turn(db: sqlite3.Connection, patience: float) -> Iterator[bool]:
+    """One indexer at a time: whether it is this one, after waiting so many seconds. A kill frees the lock."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(f"{file_of(db)}.lock")
+    with suppress(Timeout):
+        lock.acquire(patience, poll_interval=0.01)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+@contextmanager
+def reading(db: sqlite3.Connection) -> Iterator[None]:
+    """Every query sees the same state, whatever an indexer does meanwhile."""
+    db.execute("BEGIN")
+    with db:
+        yield
+
+
 @contextmanager
 def writing(db: sqlite3.Connection) -> Iterator[None]:
     """A transaction. Searches go on meanwhile, and a kill loses only this much."""
@@ -111,9 +139,10 @@ def replace_chunks(db: sqlite3.Connection, source: str, chunks: Iterable[Chunk])
         if same := old.get((chunk.text, chunk.heading)):
             db.execute("UPDATE chunks SET line = ?, page = ? WHERE id = ?", (chunk.line, chunk.page, same.pop()))
         else:
-            [(key,)] = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id", (source, *chunk))
+            # Not RETURNING: its savepoint would make FTS5 write out its buffer for each chunk.
+            key = db.execute("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)", (source, *chunk)).lastrowid
             # A section's first passage holds its heading too, which thereby counts twice.
-            lexical.add(db, key, f"{name} {chunk.heading} {chunk.text}")
+            lexical.add(db, cast(int, key), f"{name} {chunk.heading} {chunk.text}")
     for key in sorted(key for keys in old.values() for key in keys):
         db.execute("DELETE FROM chunks WHERE id = ?", (key,))
         db.execute("DELETE FROM vectors WHERE chunk = ?", (key,))

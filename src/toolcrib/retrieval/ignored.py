@@ -1,6 +1,7 @@
 """What `.gitignore` and `.ignore` files leave out of a folder of documents."""
 
 import os
+import re
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
@@ -25,12 +26,13 @@ def above(folder: str, agent_folder: str, watch: Watch) -> Rules:
     rules: Rules = ()
     for parent in reversed(chain[1:]):
         if parent.is_relative_to(top):
-            rules = within(str(parent), _FILES, rules, watch)
-    # Whoever lists an ignored folder wants it read.
-    return tuple(rule for rule in rules if not is_ignored(folder, True, (rule,)))
+            # Whoever lists an ignored folder wants it read.
+            rules = within(str(parent), _FILES, rules, watch, spared=f"{chain[0].relative_to(parent)}/")
+    return rules
 
 
-def within(folder: str, names: Container[str], outer: Rules, watch: Watch) -> Rules:
+def within(folder: str, names: Container[str], outer: Rules, watch: Watch, *, spared: str = "") -> Rules:
+    """Add a folder's own rules, but for those that would hide the folder `spared`."""
     lines = []
     for path in (os.path.join(folder, name) for name in _FILES if name in names):
         watch.path(path)
@@ -41,12 +43,13 @@ def within(folder: str, names: Container[str], outer: Rules, watch: Watch) -> Ru
         return outer
     from pathspec import GitIgnoreSpec
 
-    def is_valid(line: str) -> bool:
-        with suppress(ValueError):
-            return bool(GitIgnoreSpec.from_lines([line]))
+    def applies(line: str) -> bool:
+        with suppress(ValueError, re.error):  # Git, too, passes over a line that makes no sense.
+            pattern = GitIgnoreSpec.from_lines([line])
+            return not (spared and pattern.match_file(spared))
         return False
 
-    return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(filter(is_valid, lines))), *outer)
+    return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(filter(applies, lines))), *outer)
 
 
 def is_ignored(path: str, is_folder: bool, rules: Rules) -> bool:

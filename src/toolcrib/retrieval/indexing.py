@@ -4,8 +4,7 @@ import json
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,8 @@ from toolcrib.system import trust
 from toolcrib.system.files import read_bytes
 
 Progress = Callable[[int, int], None]
+
+UNFINISHED = Problem("the documents are still being indexed, so results may be missing", warning=True)
 
 _COMMIT_SECONDS = 1.0
 _PATIENCE_SECONDS = 2.0
@@ -39,7 +40,7 @@ def build(shelf: Shelf, progress: Progress) -> list[Problem]:
     path = database.location(shelf.folder, shelf.env)
 
     def work(db: sqlite3.Connection) -> list[Problem]:
-        with _turn(path, patience=-1):
+        with database.turn(db, patience=-1):
             found = scan(shelf)
             _update_files(db, shelf, found, _outdated(db, found), progress)
             _update_urls(db, shelf, found.urls)
@@ -61,9 +62,9 @@ def refresh(db: sqlite3.Connection, shelf: Shelf) -> list[Problem]:
     watch = Watch(live=last is not None and not shelf.is_added)
     found = scan(shelf, watch)
     if _outdated(db, found) or _untried(db, found):
-        with _turn(path, _PATIENCE_SECONDS) as ours:
+        with database.turn(db, _PATIENCE_SECONDS) as ours:
             if not ours:
-                return [*found.problems, Problem("indexing is still going on, so results may be missing", warning=True)]
+                return [*found.problems, UNFINISHED]
             _update_files(db, shelf, found, _outdated(db, found), lambda done, total: None)
             _update_urls(db, shelf, _untried(db, found))
             revision = database.revision(db)
@@ -94,23 +95,6 @@ def text_of(shelf: Shelf, source: str) -> str:
     raise CribError(f"the agent {shelf.folder.name} has no document {source!r}")
 
 
-@contextmanager
-def _turn(path: Path, patience: float) -> Iterator[bool]:
-    """One indexer at a time. The system frees the lock if its holder is killed."""
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path.with_suffix(".lock"))
-    try:
-        lock.acquire(patience, poll_interval=0.01)
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()
-
-
 def _outdated(db: sqlite3.Connection, found: Scan) -> list[str]:
     """The sources that are gone, then the files that are new or edited."""
     known = dict(db.execute("SELECT name, stamp FROM sources"))
@@ -133,8 +117,10 @@ def _update_files(db: sqlite3.Connection, shelf: Shelf, found: Scan, names: list
         progress(len(names) - len(pending), len(names))
         deadline = time.monotonic() + _COMMIT_SECONDS
         with database.writing(db):
-            while pending and time.monotonic() < deadline:
+            while pending:
                 _update_file(db, shelf, found, pending.popleft())
+                if time.monotonic() > deadline:
+                    break
     if names:
         progress(len(names), len(names))
 
@@ -160,8 +146,7 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
     from toolcrib.retrieval import urls
 
     public_only = shelf.is_added and not trust.load(shelf.root, shelf.env).allows_path(shelf.folder.resolve())
-    rows = db.execute("SELECT name, stamp, copy FROM sources WHERE copy IS NOT NULL")
-    stamps = {name: stamp for name, stamp, _ in rows}
+    stamps = dict(db.execute("SELECT name, stamp FROM sources WHERE copy IS NOT NULL"))
     with ThreadPoolExecutor(8) as pool:
         fetches = {url: pool.submit(urls.fetch, url, stamps.get(url, ""), public_only=public_only) for url in listed}
         for url, fetch in fetches.items():

@@ -54,8 +54,8 @@ def _is_document(path: Path) -> bool:
 
 def passages(parts: list[Part]) -> Iterator[Chunk]:
     for part in parts:
-        for text, heading, line, _ in split(_whole(part.text), part.syntax):
-            yield Chunk(text, heading, part.line and line and part.line + line - 1, part.page)
+        for text, heading, line, _ in split(part.text, part.syntax):
+            yield Chunk(_whole(text), _whole(heading), part.line and line and part.line + line - 1, part.page)
 
 
 def full_text(parts: list[Part]) -> str:

@@ -63,10 +63,12 @@ def scan(shelf: Shelf, watch: Watch | None = None) -> Scan:
     """`watch` is told of everything that the answer rests on."""
     walker = _Walker(shelf, watch or Watch())
     for entry in dict.fromkeys(map(str.strip, shelf.entries)):
-        if is_url(entry):
-            walker.found.urls.append(entry)
-        else:
+        if not is_url(entry):
             walker.take(entry)
+        elif entry.endswith("**"):
+            walker.found.problems.append(shelf.problem(entry, "asks for a whole site", "List each page by its URL."))
+        else:
+            walker.found.urls.append(entry)
     return walker.found
 
 

@@ -18,7 +18,7 @@ _UNSPACED = (
 )
 # The vowel signs of Indic scripts are part of a word, although \w leaves them out.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+)((?:\+\+|#)(?!\w))?")
+_WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+)(\+\+|#(?!\w))?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 # Accents, the optional vowel points of Hebrew and Arabic, soft hyphens, and possessives.
 _IGNORED = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad]|(?<=\w)['’]s\b")
@@ -44,10 +44,10 @@ def _split(token: str) -> Iterator[str]:
             yield word.lower() + suffix
         else:
             # An identifier is found whole, however it is spelled, and by each of its parts.
-            parts = _PART.findall(word)
+            parts = _PART.findall(word[:_LONGEST_TERM])
             if whole := word.replace("_", ""):
                 yield _stem(whole)
-            if len(parts) > 1 and len(word) <= _LONGEST_TERM:
+            if len(parts) > 1 and "".join(parts) == whole:
                 yield from map(_stem, parts)
 
 

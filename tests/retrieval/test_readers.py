@@ -1,0 +1,130 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import pypdf
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+from toolcrib.retrieval import readers
+from toolcrib.spec import CribError
+
+
+def pdf(*pages):
+    def entries(**values):
+        return DictionaryObject({NameObject(f"/{name}"): value for name, value in values.items()})
+
+    writer, file = pypdf.PdfWriter(), io.BytesIO()
+    font = entries(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    for text in pages:
+        page, content = writer.add_blank_page(300, 300), ContentStream(None, None)
+        content.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
+        page.update(entries(Resources=entries(Font=entries(F=font))))
+        page.replace_contents(content)
+    writer.write(file)
+    return file.getvalue()
+
+
+def docx(*paragraphs):
+    body = "".join(
+        f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'
+        for style, text in paragraphs
+    )
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>')
+    return file.getvalue()
+
+
+def notebook(*cells):
+    return json.dumps({"cells": cells}).encode()
+
+
+CODE_CELL = {
+    "cell_type": "code",
+    "source": ["# a comment\n", "count()"],
+    "outputs": [{"data": {"text/plain": ["'walrus'"], "image/png": "AAAA"}}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.md", "Seals\n\n# Zoo\nA walrus", {"heading": "Zoo", "line": 3, "text": "# Zoo\nA walrus"}),
+        ("a.txt", "Zoo\n\nA walrus", {"heading": "Zoo", "line": 1, "text": "Zoo\n\nA walrus"}),
+        ("a.py", "# Zoo\nfeed_walrus()", {"line": 1, "text": "# Zoo\nfeed_walrus()"}),
+        ("a.PDF", pdf("Seals", "", "A walrus"), {"page": 3, "text": "A walrus"}),
+        ("a.docx", docx(("Heading1", "Zoo"), ("Normal", "A walrus")), {"heading": "Zoo", "text": "# Zoo\n\nA walrus"}),
+        (
+            "a.html",
+            b"<meta charset=latin1><nav>Menu</nav><script>x</script>"
+            b"<form><header><h1>Zo\xeb</h1></header>A walrus</form>",
+            {"heading": "Zoë", "text": "# Zoë\n\nA walrus"},
+        ),
+        ("a.csv", 'Name,Food\nseal,"fish,\nraw"\nwalrus,clams', {"line": 4, "text": "Name: walrus | Food: clams"}),
+        ("a.csv", "Our zoo;\n\nName;Kilos\nwalrus;900,5\n;\n", {"line": 4, "text": "Name: walrus | Kilos: 900,5"}),
+        ("a.tsv", "Name\tFood\nwalrus\tclams, raw", {"line": 2, "text": "Name: walrus | Food: clams, raw"}),
+        (
+            "a.ipynb",
+            notebook({"cell_type": "markdown", "source": "# Zoo"}, CODE_CELL),
+            {"heading": "Zoo", "text": "# Zoo\n\n````\n# a comment\ncount()\n````\n\n````\n'walrus'\n````"},
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.startswith("a.") else "",
+)
+def test_each_kind_of_document_is_found_with_its_place(library, name, content, expected):
+    assert library.write({f"docs/{name}": content}).index() == ""
+    [hit] = library.search("walrus")
+    assert hit.pop("score") > 0
+    assert hit == {"source": f"docs/{name}", **expected}
+    assert "walrus" in library.read(f"docs/{name}")
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.csv", "a.py"])
+def test_a_file_saved_on_windows_reads_the_same(name):
+    text = "# Café,menu\n\nTea,2\n## Cakes\nTart,3"
+    clean, saved = (text + "\n").encode(), text.replace("\n", "\r\n").encode("utf-8-sig")
+    assert [*readers.passages(readers.read(saved, Path(name)))] == [*readers.passages(readers.read(clean, Path(name)))]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.pdf", b"%PDF-1.4 cut short", "a.pdf: warning: cannot be read as PDF"),
+        ("a.pdf", pdf(""), "a.pdf: warning: holds no text"),
+        ("a.docx", b"no zip", "a.docx: warning: cannot be read as DOCX"),
+        ("a.ipynb", b"[]", "a.ipynb: warning: cannot be read as IPYNB"),
+        ("a.txt", b"ok\ncaf\xe9", "a.txt:2: warning: is not UTF-8 text"),
+        ("a.txt", "hello".encode("utf-16"), "a.txt:1: warning: is not UTF-8 text"),
+    ],
+    ids=range(6),
+)
+def test_an_unreadable_file_is_named_at_every_build_and_the_rest_goes_on(library, name, content, message):
+    library.write({f"docs/{name}": content, "docs/good.md": "walrus"})
+    assert message in library.index()
+    assert message in library.index()
+    assert library.documents() == ["docs/good.md"]
+
+
+def test_a_picture_is_worth_a_warning_only_if_it_is_listed_by_name(library):
+    assert library.write({"docs/a.png": b"\x89PNG\0\0"}).index() == ""
+    assert "a.png: warning: is not a kind of document" in library.write({}, "docs/a.png").index()
+
+
+def test_half_a_surrogate_pair_does_not_stop_the_indexing(library):
+    library.write({"docs/a.ipynb": notebook({"cell_type": "markdown", "source": "# \ud83d walrus"})})
+    assert library.search("walrus")[0]["text"] == "# ? walrus"
+
+
+@given(
+    st.binary() | st.text('<>/"a,;\t\r\n#[]{}:\0é').map(str.encode),
+    st.sampled_from([".md", ".txt", ".html", ".csv", ".pdf", ".docx", ".ipynb", ".c"]),
+)
+def test_any_bytes_give_passages_or_a_problem(data, suffix):
+    try:
+        assert all(chunk.text.strip() for chunk in readers.passages(readers.read(data, Path("a" + suffix))))
+    except CribError as error:
+        assert error.problems[0].path == Path("a" + suffix)
