@@ -77,12 +77,13 @@ def test_nothing_is_no_arguments(text):
     [
         ('{"a": 1', "not valid JSON"),
         ('{"a": NaN}', "not a number"),
+        ('{"a": ["\\ud800"]}', "not valid Unicode"),
         ("[1]", "must be a JSON object"),
         ("[" * 100_000, "nested deeper"),
         ('{"a":' + "[" * 70 + "]" * 70 + "}", "nested deeper"),
         (" " * (65 << 20), "larger than the limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_text_names_its_cause(text, cause):
     with pytest.raises(CribError, match=cause):

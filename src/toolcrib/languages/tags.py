@@ -33,8 +33,7 @@ def read_tags(
             try:
                 meta = _add_env(meta, tag[2]) if tag[1] == "env" else _add_meta(meta, tag[2])
             except ValueError as error:
-                message, fix = error.args
-                problems.append(Problem(message, path, line, fix))
+                problems.append(Problem(error.args[0], path, line, *error.args[1:]))
     return meta, problems
 
 
@@ -73,8 +72,9 @@ def _add_meta(meta: Meta, text: str) -> Meta:
         return meta._replace(programs=tuple(dict.fromkeys(meta.programs + words)))
     if key in _ARGC_KEYS:
         return meta
-    # A misspelt `confirm` must not pass for a harmless note.
-    raise ValueError(f"there is no tag @meta {key}", did_you_mean(key, _KEYS) or f"Use one of: {', '.join(_KEYS)}.")
+    # argc ignores keys that it does not know, but a misspelt `confirm` must not pass for a harmless note.
+    meant = did_you_mean(key.lower(), _KEYS)
+    raise ValueError(f"there is no tag @meta {key}", meant or f"The tags are: {', '.join(_KEYS)}.", not meant)
 
 
 def _example(text: str) -> Example:

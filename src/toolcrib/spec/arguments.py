@@ -14,6 +14,7 @@ from toolcrib.spec.tool import JSON_TYPES, Json
 SIZE_LIMIT = 64 << 20
 DEPTH_LIMIT = 64
 _MOST_ERRORS = 8
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 
 
@@ -103,6 +104,8 @@ def _choices(schema: Any) -> list[Json]:
 def _repair(value: Any, schema: Any, depth: int) -> Any:
     if depth > DEPTH_LIMIT:
         raise _too_deep()
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        raise CribError("the arguments hold text that is not valid Unicode")
     choices = _choices(schema)
     kind = "number" if isinstance(value, float) else JSON_TYPES.get(type(value))
     takers = (None, kind, "number" if kind == "integer" else kind)
