@@ -96,7 +96,7 @@ def _content(entry: Entry, parts: list[Part]) -> tuple[Part, ...]:
     if entry.speaker and entry.role == "user":
         parts = [f"{entry.speaker}: ", *parts]
     if len(parts) == 1:
-        return tuple(filter(None, parts))
+        return (parts[0],) if parts[0] else ()
     joined: list[Part] = []
     for is_text, neighbours in groupby(parts, lambda part: isinstance(part, str)):
         run = list(neighbours)

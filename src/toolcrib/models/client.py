@@ -32,6 +32,7 @@ class Models:
 
     def __init__(self, env: Env, dotenv: Mapping[str, str] = {}) -> None:
         self.env, self.dotenv = env, dotenv
+        self._sent: tuple[list[Json], bytes] = [], b""
 
     def endpoint(self, provider: str) -> Endpoint:
         return providers.endpoint(provider, self.env, self.dotenv)
@@ -75,7 +76,7 @@ class Models:
         """A reply as it is written, and last of all whole. A reply that breaks off is an error."""
         provider = request.model.partition(":")[0]
         wire = wires.load(provider)
-        body = json.dumps(wire.body(request), ensure_ascii=False, check_circular=False).encode(errors="replace")
+        body = self._encode(wire.body(request), wire.HISTORY)
         with closing(self._events(self.endpoint(provider), wire.PATH, body, cancelled)) as events:
             try:
                 reply = yield from wire.read(events, request.model)
@@ -84,6 +85,15 @@ class Models:
         if reply is None:
             raise CribError(Problem(f"{provider}'s reply broke off before its end", fix="Try again."))
         yield reply
+
+    def _encode(self, body: Json, key: str) -> bytes:
+        """A step's history is mostly the last step's, which is quicker to recognise than to encode again."""
+        history, (before, encoded) = body.pop(key), self._sent
+        if history[: len(before)] != before:
+            before, encoded = [], b""
+        encoded = b",".join(filter(None, [encoded, _json(history[len(before) :])[1:-1]]))
+        self._sent = history, encoded
+        return b'{"%s":[%s],%s' % (key.encode(), encoded, _json(body)[1:])
 
     def _events(
         self, endpoint: Endpoint, path: str, body: bytes | None, cancelled: Callable[[], bool]
@@ -104,6 +114,10 @@ class Models:
         for batch in workers.ask(worker.__name__, request, self.env, wait=True):
             # A resident that was started behind another proxy, say, cannot serve this caller.
             yield from worker.handle(job) if "unsuited" in batch else [batch]
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _is_listening(url: str) -> bool:

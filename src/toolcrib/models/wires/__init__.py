@@ -5,12 +5,14 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator
+from functools import lru_cache
 from itertools import count
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from toolcrib.models.messages import Call, Delta, Message, Reply, Request, Thought, Usage
 from toolcrib.models.providers import PROVIDERS
-from toolcrib.spec import Attachment, Json
+from toolcrib.spec import Attachment, CribError, Json
+from toolcrib.spec.arguments import parse
 
 Reading = Generator[Delta | Thought, None, Reply | None]
 """It returns None if the events end before the reply does."""
@@ -22,6 +24,8 @@ _ODD = re.compile(r"[^A-Za-z0-9_-]")
 class Wire(Protocol):
     PATH: str
     LISTING: str
+    HISTORY: str
+    """The key of the body that holds the messages."""
 
     def body(self, request: Request) -> Json: ...
 
@@ -29,8 +33,7 @@ class Wire(Protocol):
 
 
 def load(provider: str) -> Wire:
-    wire: Any = importlib.import_module(f"{__name__}.{PROVIDERS[provider].wire}")
-    return wire  # type: ignore[no-any-return]
+    return cast(Wire, importlib.import_module(f"{__name__}.{PROVIDERS[provider].wire}"))
 
 
 def instructions(request: Request) -> str:
@@ -46,13 +49,17 @@ def call_ids() -> Iterator[str]:
     return (f"call{number:05}" for number in count(1))
 
 
-def presentable(call: Call) -> tuple[str, Json]:
-    """A past call's name and arguments. Providers refuse a history with malformed ones, even their own model's."""
+@lru_cache(maxsize=4096)  # Every step sends every past call again.
+def presentable(call: Call) -> tuple[str, Json, str]:
+    """A past call's name, and its arguments as an object and as text.
+
+    Providers refuse a history with a malformed call, even their own model's.
+    """
     try:
-        arguments = json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        arguments = None
-    return _ODD.sub("_", call.name)[:64] or "_", arguments if isinstance(arguments, dict) else {}
+        arguments = parse(call.arguments)
+    except CribError:
+        arguments = {}
+    return _ODD.sub("_", call.name)[:64] or "_", arguments, json.dumps(arguments, ensure_ascii=False)
 
 
 def own_reasoning(message: Message, model: str) -> Any:

@@ -11,6 +11,7 @@ from toolcrib.spec.dialects import declare
 
 PATH = "/v1/messages"
 LISTING = "/v1/models?limit=1000"
+HISTORY = "messages"
 
 _MAX_TOKENS = 32_000
 _STOPS = {
@@ -49,7 +50,7 @@ def _messages(request: Request) -> list[Json]:
         blocks = [*(wires.own_reasoning(message, request.model) or ()), *_blocks(message.parts)]
         if message.role == "tool":
             blocks = [{"type": "tool_result", "tool_use_id": next(results), "content": blocks}]
-        for name, arguments in map(wires.presentable, message.calls):
+        for name, arguments, _ in map(wires.presentable, message.calls):
             blocks.append({"type": "tool_use", "id": next(calls), "name": name, "input": arguments})
         role = "assistant" if message.role == "assistant" else "user"
         if turns[-1]["role"] == role:

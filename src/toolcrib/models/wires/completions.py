@@ -12,6 +12,7 @@ from toolcrib.spec.dialects import declare
 
 PATH = "/chat/completions"
 LISTING = "/models"
+HISTORY = "messages"
 
 _STOPS = {"length": wires.TOKEN_LIMIT, "content_filter": "a content filter stopped it", "error": "the provider failed"}
 # Gemini refuses a call without its own signature, such as one typed by hand, unless it has this one.
@@ -56,8 +57,8 @@ def _calling(message: Message, model: str, ids: Iterator[str]) -> Json:
     kept = wires.own_reasoning(message, model) or {}
     extras = iter(kept.get("calls", ()))
     calls = []
-    for name, arguments in map(wires.presentable, message.calls):
-        function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+    for name, _, arguments in map(wires.presentable, message.calls):
+        function = {"name": name, "arguments": arguments}
         extra = next(extras, _UNSIGNED if model.startswith("gemini:") else {})
         calls.append({"id": next(ids), "type": "function", "function": function, **extra})
     return {**kept.get("message", {}), "role": "assistant", "content": message.text or None, "tool_calls": calls}

@@ -1,6 +1,5 @@
 """OpenAI's Responses API. Nothing is stored with OpenAI, so reasoning travels with the conversation, encrypted."""
 
-import json
 from collections.abc import Iterable, Iterator
 
 from toolcrib.models import wires
@@ -10,6 +9,7 @@ from toolcrib.spec.dialects import declare
 
 PATH = "/responses"
 LISTING = "/models"
+HISTORY = "input"
 
 
 def body(request: Request) -> Json:
@@ -42,8 +42,7 @@ def _items(request: Request) -> Iterator[Json]:
             yield from wires.own_reasoning(message, request.model) or ()
             if text := message.text:
                 yield {"role": "assistant", "content": text}
-            for name, arguments in map(wires.presentable, message.calls):
-                written = json.dumps(arguments, ensure_ascii=False)
+            for name, _, written in map(wires.presentable, message.calls):
                 yield {"type": "function_call", "call_id": next(calls), "name": name, "arguments": written}
 
 
