@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from toolcrib.spec import Agent, AgentVariable, Example, Json, Meta, Tool, Variable
-from toolcrib.system.files import STOCK
+from toolcrib.system.files import STOCK, STOCK_SCRIPTS
 
 PATH = "build/manifest"
 _IN_STOCK = "stock:"
@@ -69,7 +69,7 @@ def agent_from(root: Path, record: Json, tools: dict[str, Tool]) -> Agent:
 
 def _relative(root: Path, path: Path | str) -> str:
     text = str(path)
-    if root != STOCK and text.startswith((f"{STOCK}/tools/", f"{STOCK}/agents/")):
+    if root != STOCK and text.startswith(STOCK_SCRIPTS):
         return _IN_STOCK + text.removeprefix(f"{STOCK}/")
     return text.removeprefix(f"{root}/")
 

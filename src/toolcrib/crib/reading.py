@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from importlib.util import source_hash
 from pathlib import Path
 
 from toolcrib import __version__
 from toolcrib.languages import SUFFIXES, Script, Site, language
 from toolcrib.spec import CribError, Problem, Tool
 from toolcrib.spec.problem import did_you_mean
-from toolcrib.system.files import decode, digest, read_bytes
+from toolcrib.system.files import decode, read_bytes
 from toolcrib.system.origins import is_added
 
 INSTRUCTIONS = "_instructions"
@@ -52,14 +53,14 @@ def read_again(tool: Tool, site: Site) -> Tool:
 
 def is_current(digests: Mapping[str, str]) -> bool:
     try:
-        return all(_digest(read_bytes(Path(path))) == value for path, value in digests.items())
+        return all(_digest(read_bytes(path)) == value for path, value in digests.items())
     except CribError:
         return False
 
 
 def _digest(data: bytes) -> str:
-    # Another release may read the same script differently.
-    return digest(__version__.encode() + data)
+    """The hash by which Python itself tells that a source has changed. Another release may read a script otherwise."""
+    return source_hash(__version__.encode() + data).hex()
 
 
 def _judge(tool: Tool) -> Iterator[Problem]:

@@ -2,11 +2,12 @@
 
 import importlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from toolcrib.spec import Json, Problem, Tool
-from toolcrib.system.files import STOCK
+from toolcrib.system.files import STOCK, STOCK_SCRIPTS
 
 LANGUAGES = {
     "bash": (".sh",),
@@ -25,12 +26,16 @@ class Site(NamedTuple):
     env: Mapping[str, str]
 
     def is_stock(self, script: Path) -> bool:
-        return script.is_relative_to(STOCK / "tools") or script.is_relative_to(STOCK / "agents")
+        return str(script).startswith(STOCK_SCRIPTS)
 
-    def helper_folders(self, script: Path) -> list[Path]:
+    def helper_folders(self, script: Path) -> Sequence[Path]:
         """Where a script's helpers are found: beside it, in the crib's `tools/`, then in the stock's."""
-        own = [] if self.is_stock(script) else [self.root / "tools"]
-        return list(dict.fromkeys([script.parent, *own, STOCK / "tools"]))
+        return _helper_folders(script, STOCK if self.is_stock(script) else self.root)
+
+
+@lru_cache
+def _helper_folders(script: Path, root: Path) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys([script.parent, root / "tools", STOCK / "tools"]))
 
 
 class Script(NamedTuple):

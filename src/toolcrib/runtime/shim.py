@@ -107,6 +107,9 @@ def _through_host(connection: "_socket.socket", request: "Json") -> "Ending | No
 
 
 def _here(request: "Json", path: str | None) -> "Ending":
+    import gc
+
+    gc.disable()  # This process makes one call and exits, so collecting would only slow its imports.
     from toolcrib.runtime.caller import Cancel
 
     cancel = Cancel()

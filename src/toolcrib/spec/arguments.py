@@ -120,7 +120,17 @@ def _repair(value: Any, schema: Any, depth: int) -> Any:
         shape = fitting[0] if len(fitting) == 1 else {}
         first, rest = shape.get("prefixItems", ()), shape.get("items")
         return [_repair(item, first[i] if i < len(first) else rest, depth + 1) for i, item in enumerate(value)]
-    return float(value) if isinstance(value, float) else value
+    if isinstance(value, float):
+        return float(value)
+    return value if type(value) in JSON_TYPES else _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    """A subclass, such as a program's StrEnum, as the JSON value that it stands for."""
+    try:
+        return json.loads(json.dumps(value))
+    except TypeError:
+        raise CribError(f"the arguments hold a {type(value).__name__}, which is not a JSON value") from None
 
 
 def _nearest(shapes: list[Json], value: Json) -> Json:

@@ -1,6 +1,5 @@
 """Reading the files that people write, and writing ours."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,16 +11,17 @@ SIZE_LIMIT = 64 << 20
 _PACKAGE = Path(__file__).parent.parent
 STOCK = _PACKAGE / "stock" if (_PACKAGE / "stock").is_dir() else _PACKAGE.parent.parent
 """The folder with the stock's `tools/` and `agents/`, and `docs/`: in the wheel, or else the checkout."""
+STOCK_SCRIPTS = (f"{STOCK}/tools/", f"{STOCK}/agents/")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > SIZE_LIMIT:
-                raise CribError(Problem(f"is larger than the limit of {SIZE_LIMIT >> 20} MB", path))
+                raise CribError(Problem(f"is larger than the limit of {SIZE_LIMIT >> 20} MB", Path(path)))
             return file.read()
     except OSError as error:
-        raise CribError(Problem(f"cannot be read: {error.strerror}", path)) from None
+        raise CribError(Problem(f"cannot be read: {error.strerror}", Path(path))) from None
 
 
 def decode(data: bytes, path: Path) -> str:
@@ -39,6 +39,8 @@ def read_text(path: Path) -> str:
 
 
 def digest(data: bytes) -> str:
+    import hashlib
+
     return hashlib.sha256(data).hexdigest()[:24]
 
 

@@ -5,6 +5,7 @@ Each takes the environment to go by, since the host serves callers whose environ
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 Env = Mapping[str, str]
@@ -20,7 +21,13 @@ def home_dir(env: Env = os.environ) -> Path:
 
 def _xdg(variable: str, default: str, env: Env) -> Path:
     given = env.get(variable, "")
-    return Path(given, "toolcrib") if given.startswith("/") else home_dir(env).joinpath(default, "toolcrib")
+    return _folder(given if given.startswith("/") else f"{env.get('HOME') or home_dir(env)}/{default}")
+
+
+@lru_cache
+def _folder(parent: str) -> Path:
+    """Making a Path takes as long as several system calls, and a call asks for these again and again."""
+    return Path(parent, "toolcrib")
 
 
 def config_dir(env: Env = os.environ) -> Path:

@@ -1,6 +1,7 @@
 """Which files and variables hold secrets, going by their names."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 _FILES = re.compile(
@@ -21,5 +22,6 @@ def is_secret(path: Path) -> bool:
     return path.name == "mcp.json" or any(is_secret_name(part) or part == ".git" for part in path.parts)
 
 
+@lru_cache(maxsize=1024)
 def is_secret_variable(name: str) -> bool:
     return _VARIABLES.search(name) is not None

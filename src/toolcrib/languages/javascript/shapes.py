@@ -6,24 +6,16 @@ from typing import Any
 
 from toolcrib.languages.javascript.job import CLASS
 from toolcrib.spec import Json, object_schema
+from toolcrib.spec.tool import JSON_TYPES
 
 UNDEFINED = "x-undefined"
 """Marks a type that admits `undefined`, which makes a property optional."""
 
-_JSON_TYPES = {
-    str: "string",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 
 
 def type_of(value: Any) -> Json:
     """The type that TypeScript infers from a default."""
-    kind = _JSON_TYPES[type(value)]
+    kind = JSON_TYPES[type(value)]
     if kind == "array":
         return array(union(map(type_of, value)) if value else {})
     return {} if kind == "null" else {"type": "number" if kind == "integer" else kind}
@@ -35,7 +27,7 @@ def literal(value: Any) -> Json:
         return record({name: (literal(item), True) for name, item in value.items()})
     if isinstance(value, list):
         return row([literal(item) for item in value], len(value))
-    return {"type": "null"} if value is None else {"type": _JSON_TYPES[type(value)], "enum": [value]}
+    return {"type": "null"} if value is None else {"type": JSON_TYPES[type(value)], "enum": [value]}
 
 
 def array(items: Json) -> Json:
@@ -167,6 +159,6 @@ def overlaid(declared: Json, documented: Json) -> Json:
 
 
 def admits(schema: Json, value: Any) -> bool:
-    kind = _JSON_TYPES[type(value)]
+    kind = JSON_TYPES[type(value)]
     kinds = (None, kind, "number" if kind == "integer" else kind)
     return any(branch.get("type") in kinds and value in branch.get("enum", [value]) for branch in branches(schema))

@@ -3,7 +3,7 @@
 Every call loads this file, so whatever only a build or a check needs is imported there.
 """
 
-import json
+import marshal
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from toolcrib.languages.python.interpreters import interpreter
 from toolcrib.spec import Json, Problem, Tool
 
 _HERE = Path(__file__).parent
+_MARSHAL_VERSION = 2
+"""Every Python 3 reads this one, and it never makes two arguments that are equal into one object."""
 
 _TOOL = '''\
 # @meta example {"name": "Ada"} => Hello, Ada!
@@ -59,7 +61,7 @@ def launch(tool: Tool, arguments: Json, site: Site) -> Launch:
     }
     return Launch(
         argv=[python.program, f"{_HERE}/launcher.py"],
-        job=json.dumps(job).encode(),
+        job=marshal.dumps(job, _MARSHAL_VERSION),
         reads=[*python.prefixes, _HERE],
         standby=[python.program, f"{_HERE}/standby.py", *tool.details.get("preload", ())],
     )

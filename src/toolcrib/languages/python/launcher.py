@@ -1,4 +1,7 @@
-"""Calls one function of one script, inside the tool's own interpreter: Python 3.9 or later, with no toolcrib."""
+"""Calls one function of one script, inside the tool's own interpreter: Python 3.9 or later, with no toolcrib.
+
+It imports next to nothing: `json` and `importlib.util` together take as long as starting the interpreter.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,11 @@ import sys
 _HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [entry for entry in sys.path if entry not in (_HERE, os.path.realpath(_HERE))]
 
+import _imp  # noqa: E402
 import io  # noqa: E402
-import json  # noqa: E402
 import marshal  # noqa: E402
-from importlib import machinery, util  # noqa: E402
+from importlib import machinery  # noqa: E402
+from importlib._bootstrap_external import MAGIC_NUMBER, cache_from_source  # noqa: E402
 from types import CodeType, ModuleType  # noqa: E402
 
 TYPE_CHECKING = False
@@ -27,8 +31,8 @@ class _Source(machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
-        stamp = util.MAGIC_NUMBER + util.source_hash(os.fsencode(self.path) + source)
-        cache = util.cache_from_source(self.path, optimization=f"crib{sys.flags.optimize}")
+        stamp = MAGIC_NUMBER + _imp.source_hash(0, os.fsencode(self.path) + source)
+        cache = cache_from_source(self.path, optimization=f"crib{sys.flags.optimize}")
         try:
             stored = self.get_data(cache)
             if stored.startswith(stamp):
@@ -53,8 +57,10 @@ class _Folder(machinery.FileFinder):
         return super().find_spec(fullname, target) if offered else None
 
 
-def run(job: dict[str, Any]) -> int:
+def run(job_file: str) -> int:
     """Make the call, leave what it gave in `$LLM_OUTPUT.value`, and return the exit status."""
+    with open(job_file, "rb") as given:
+        job = marshal.loads(given.read())
     destination = os.environ["LLM_OUTPUT"] + ".value"
     caller, main = os.getpid(), sys.modules["__main__"]
     status, value = 0, b""
@@ -144,6 +150,8 @@ def _encode(result: Any) -> bytes:
         return b"t" + _utf8(result)
     if isinstance(result, (bytes, bytearray, memoryview)):
         return b"b" + bytes(result)
+    import json
+
     try:
         text = json.dumps(result, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError):
@@ -174,6 +182,4 @@ def _explain(error: BaseException, folders: list[str]) -> str:
 
 
 if __name__ == "__main__":
-    with open(sys.argv[1], "rb") as job_file:
-        given = json.load(job_file)
-    sys.exit(run(given))
+    sys.exit(run(sys.argv[1]))

@@ -10,7 +10,9 @@ import atexit
 import contextlib
 import ctypes
 import gc
+import io
 import json
+import marshal
 import os
 import resource
 import select
@@ -27,6 +29,7 @@ else:
     import launcher
 
 _CHANNEL = int(os.environ["TOOLCRIB_CHANNEL"])
+_LAUNCHER = marshal.dumps(launcher.__loader__.get_code("launcher"))
 _FLUSH_C_STREAMS = ctypes.CDLL(None).fflush
 
 
@@ -121,11 +124,23 @@ def _become_spare(
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
     os.close(reports)
+    _rehearse()
     connection = socket.socket(fileno=control)
     kind, descriptors, _, _ = socket.recv_fds(connection, 1, 1)
     if not kind:
         os._exit(0)
     return connection, descriptors
+
+
+def _rehearse() -> None:
+    """A forked process takes a page fault for each part of the interpreter that it first uses. Take them now."""
+    with contextlib.suppress(Exception), open(launcher.__file__, "rb") as file:
+        json.loads(json.dumps({"environment": [os.environ.get("PATH"), 1.5]}))
+        launcher._Source("", file.name).get_data(file.name)
+        exec(marshal.loads(_LAUNCHER), {"__name__": "rehearsal", "__file__": file.name})
+        io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8", write_through=True).close()
+    _children_started()
+    gc.collect()
 
 
 def _serve(control: socket.socket, stdin: list[int]) -> NoReturn:
@@ -139,9 +154,7 @@ def _serve(control: socket.socket, stdin: list[int]) -> NoReturn:
         sys.stdin = open(0, encoding=sys.stdin.encoding, errors=sys.stdin.errors, closefd=False)  # noqa: SIM115
     os.environ.update(order["env"])
     loaded, me, started = set(sys.modules), os.getpid(), _children_started()
-    with open(order["job"], "rb") as file:
-        job = json.loads(file.read())
-    status = launcher.run(job)
+    status = launcher.run(order["job"])
     _finish(loaded)
     # The kernel takes long to free a large process. Unless there are children to see to, the call need not wait.
     if os.getpid() == me and started is not None and _children_started() == started:
