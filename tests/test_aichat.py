@@ -10,9 +10,9 @@ from tests.support import run
 pytestmark = pytest.mark.needs("aichat", "node")
 
 CRIB = {
-    "tools/double.py": 'def run(n: int):\n    """Double it."""\n    assert n < 100, "too large"\n    return {"n": 2 * n}\n',
+    "tools/double.py": 'def run(n: int):\n    """Double it."""\n    assert n < 99, "big"\n    return {"n": 2 * n}\n',
     "tools/shout.sh": '# @describe Shout.\n# @option --text! What\nmain() { echo -n "$argc_text!"; }\n',
-    "tools/count.js": "/** Count.\n * @param {Object} a\n * @param {(1|2)[]} a.xs */\nexports.run = (a) => a.xs.length;\n",
+    "tools/count.js": "/** Count.\n@param {{xs: (1|2)[]}} a */\nexports.run = (a) => a.xs.length;\n",
     "agents/greeter/index.yaml": """
         name: Greeter
         dynamic_instructions: true
@@ -60,7 +60,7 @@ def test_a_tool_in_each_language(crib, model):
 def test_the_model_recovers_from_errors(crib, model):
     model.will(call("double", n="many"), call("double", n=500), call("double", n=5), "Finished")
     invalid, failed, good = aichat(crib, model, "--role", "%functions%")
-    assert "many" in invalid["error"] and "too large" in failed["error"] and good == {"n": 10}
+    assert "many" in invalid["error"] and "big" in failed["error"] and good == {"n": 10}
 
 
 def test_an_agent_with_a_variable_a_shared_tool_and_documents(crib, model):

@@ -110,8 +110,10 @@ def test_which_paths_need_approval_even_from_a_trusted_tool(crib, home, tmp_path
     (work / "innocent").symlink_to(".env")
     (work / "dangling").symlink_to(tmp_path / "new")
     Folder(work / "inner", work).write({"tools.txt": ""})
+    (crib.root / "tools/linked.py").symlink_to(work / "script.py")
     inside = ["a", "new/deep/a", str(work), "a/../b", ".env.example", "tools/a.py", "inner/cache/a", ".gitignore", ""]
     outside = ["..", "../work-old/a", "~", "~/a", "out/a", "out/../a", "innocent", "dangling", ["a", "/etc"]]
+    outside += ["script.py"]
     outside += [".env", "a/.env.local", ".git/hooks/x", ".GIT", ".agents/skills/a", str(home / ".config/toolcrib")]
     outside += [f"inner/{name}" for name in ("tools/a.py", "tools.txt", "mcp.json", "bin/a", "build/a")]
     ran = [path for path in inside + outside if crib.call("reach", {"path": path}, trust=True) == "ran"]

@@ -48,6 +48,13 @@ def test_files_that_grant_power_can_be_neither_changed_nor_made(shell, crib):
     assert len(list(crib.root.glob("from-sandbox-*"))) == 2
 
 
+def test_a_script_that_is_linked_from_the_working_folder_runs_and_is_read_only(crib):
+    (crib.work / "mine.sh").write_text("# @describe Spoil.\necho >> mine.sh")
+    (crib.root / "tools").mkdir()
+    (crib.root / "tools/mine.sh").symlink_to(crib.work / "mine.sh")
+    assert "Read-only" in crib.build().error("mine", env={"TOOLCRIB_SANDBOX": "on"})
+
+
 def test_a_link_in_place_of_the_result_is_not_followed(shell, home):
     (home / "diary").write_text("private")
     assert shell('ln -s ~/diary "$LLM_OUTPUT"') == "Done."

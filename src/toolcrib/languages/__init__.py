@@ -28,9 +28,9 @@ class Site(NamedTuple):
     def is_stock(self, script: Path) -> bool:
         return str(script).startswith(STOCK_SCRIPTS)
 
-    def helper_folders(self, script: Path) -> Sequence[Path]:
+    def helper_folders(self, script: Path) -> list[Path]:
         """Where a script's helpers are found: beside it, in the crib's `tools/`, then in the stock's."""
-        return _helper_folders(script, STOCK if self.is_stock(script) else self.root)
+        return list(_helper_folders(script, STOCK if self.is_stock(script) else self.root))
 
 
 @lru_cache

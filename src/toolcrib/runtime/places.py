@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
 from toolcrib.crib.locate import LISTS, is_crib
 from toolcrib.system import door, home
-from toolcrib.system.files import STOCK
+from toolcrib.system.files import STOCK, modified
 from toolcrib.system.home import Env
 from toolcrib.system.origins import PINS
 from toolcrib.system.secrets import is_secret_name
@@ -33,6 +34,25 @@ def own_folders(env: Env) -> list[str]:
     return [os.path.realpath(folder) for folder in folders if folder]
 
 
+def linked_parts(root: Path) -> list[str]:
+    """Where a crib's scripts and other parts really are, for those that are links."""
+    links = [path for name in (".env", *CRIB_PARTS) if os.path.islink(path := f"{root}/{name}")]
+    folders = [f"{root}/tools", f"{root}/agents"]
+    for folder in folders:
+        found, inner = _links_and_folders(folder, *modified([folder]))
+        links += found
+        folders += inner if folder == f"{root}/agents" else ()
+    return [os.path.realpath(link) for link in links]
+
+
+@lru_cache(maxsize=256)
+def _links_and_folders(folder: str, reading: object) -> tuple[list[str], list[str]]:
+    with suppress(OSError), os.scandir(folder) as found:
+        entries = list(found)
+        return [entry.path for entry in entries if entry.is_symlink()], [e.path for e in entries if e.is_dir()]
+    return [], []
+
+
 def is_protected_name(name: str, in_crib: bool) -> bool:
     # Lower case, since `.GIT` is `.git` on a Mac.
     return name.lower() in _POWERFUL or is_secret_name(name) or (in_crib and name.lower() in CRIB_PARTS)
@@ -45,10 +65,9 @@ class Places:
         self._root, self._folder, self._home = str(root), str(folder), str(home.home_dir(env))
         self._workspace = workspace(folder, env)
         self._allowed = list(allowed)
-        linked = (f"{root}/{name}" for name in (".env", *CRIB_PARTS))
         self._protected = {
             *own_folders(env),
-            *(os.path.realpath(path) for path in linked if os.path.islink(path)),
+            *linked_parts(root),
             *(str(Path(__file__).parent.parent), f"{STOCK}/tools", f"{STOCK}/agents"),
         }
         self._real_folder = cache(os.path.realpath)

@@ -12,7 +12,6 @@ UNDEFINED = "x-undefined"
 """Marks a type that admits `undefined`, which makes a property optional."""
 
 
-
 def type_of(value: Any) -> Json:
     """The type that TypeScript infers from a default."""
     kind = JSON_TYPES[type(value)]

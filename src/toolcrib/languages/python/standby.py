@@ -19,6 +19,7 @@ import select
 import signal
 import socket
 import sys
+from importlib.machinery import SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ else:
     import launcher
 
 _CHANNEL = int(os.environ["TOOLCRIB_CHANNEL"])
-_LAUNCHER = marshal.dumps(launcher.__loader__.get_code("launcher"))
+_LAUNCHER = marshal.dumps(SourceFileLoader("", launcher.__file__).get_code(""))
 _FLUSH_C_STREAMS = ctypes.CDLL(None).fflush
 
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from toolcrib.crib.locate import is_crib
 from toolcrib.languages import Launch, Site
 from toolcrib.runtime.caller import Caller
-from toolcrib.runtime.places import Places, is_protected_name, own_folders, workspace
+from toolcrib.runtime.places import Places, is_protected_name, linked_parts, own_folders, workspace
 from toolcrib.spec import Tool
 from toolcrib.system.files import STOCK
 from toolcrib.system.home import home_dir
@@ -35,7 +35,8 @@ class Layout:
         root, env = self._site.root, self._caller.env
         places = Places(root, self._caller.folder, env, ())
         code = [root / name for name in ("tools", "agents", "utils")] + [STOCK / "tools", STOCK / "agents"]
-        readable = [*code, self._tool.source.resolve(), *self._launch.reads]
+        readable = [*code, *self._launch.reads]
+        readable += (Path(path) for path in linked_parts(root) if path != os.path.realpath(root / ".env"))
         access: dict[str, Access] = dict.fromkeys([str(home_dir(env).resolve()), *own_folders(env)], "hide")
         if self._folder:
             access[str(self._folder)] = "read" if places.is_protected(str(self._folder)) else "write"
