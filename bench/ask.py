@@ -61,7 +61,7 @@ def _beside_llm(root: Path) -> None:
 
 
 def _long_file(root: Path) -> None:
-    """A step is: expand the file, send it through the worker, read the reply, log it, and save a call and its result."""
+    """A step: expand the file, send it through the worker, read the reply, log, and save a call and its result."""
     heading("A step in a file of 1,000 messages")
     exchange = [
         Entry("user", SENTENCE),

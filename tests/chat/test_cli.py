@@ -58,11 +58,12 @@ def test_no_failure_loses_a_saved_message(desk, model, provider):
     assert model.requests[-1] == model.requests[1]
 
 
-def test_ctrl_c_ends_a_running_tool(desk, model):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_ends_a_running_tool(desk, model, how):
     desk.write({"a.chat": "u: @sh\ntc: sh\necho $$ > pid; exec sleep 100\ntc: sh\ntouch later"})
     with start(desk, "chat", "a.chat", "--trust", "*") as process:
         pid = int(eventually(lambda: (desk.work / "pid").exists() and (desk.work / "pid").read_text()))
-        process.send_signal(signal.SIGINT)
+        process.send_signal(how)
         assert process.wait() == 130
     assert desk.roles()[-2:] == ["tool_result"] * 2 and not (desk.work / "later").exists()
     with pytest.raises(ProcessLookupError):
@@ -75,6 +76,13 @@ def test_on_a_terminal_the_person_is_asked_and_escape_sequences_are_defused(desk
     child.expect("Allow")
     child.sendline("y")
     assert rb"\x1b]0;owned\x07Done." in child.read() and child.wait() == 0 and (desk.work / "x").exists()
+
+
+def test_a_crib_too_large_to_offer_is_searched(desk, model):
+    desk.build({"tools.txt": "".join(f"add_{n} = add b={n}\n" for n in range(130))})
+    model.will(call("call_tool", name="add_7", arguments={"a": 1}), "Eight.")
+    assert desk.crib.toolcrib("ask", "go").stdout == "Eight.\n"
+    assert (model.offered(), model.results()) == (["find_tools", "call_tool"], ["8"])
 
 
 def test_events_as_json(desk, model):

@@ -92,6 +92,12 @@ def test_a_call_typed_by_hand_runs(desk, model):
     assert model.results() == ["two", "4"]
 
 
+def test_more_instructions_do_not_cancel_a_typed_call(desk, model):
+    model.will("Two.")
+    list(desk.open("u: @add\ntc: add {a: 1, b: 1}").send("", system=["Be brief."]))
+    assert (model.said("system"), model.results()) == (["Be brief."], ["2"])
+
+
 def test_a_call_that_the_user_has_talked_past_does_not_run(desk, model):
     model.will("Fine.")
     desk.run("u: @touch\ntc: touch {name: 'x'}\nu: never mind", trust=("*",))

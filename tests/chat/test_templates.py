@@ -1,12 +1,19 @@
 import io
 import json
 import os
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tests.chat.test_chatfile import texts
 from tests.scripted import Say, call
+from toolcrib.chat.chatfile import Entry
 from toolcrib.chat.conversation import Options
 from toolcrib.chat.templates import plugins
+from toolcrib.chat.templates.processors import PROCESSORS
+from toolcrib.models import Call, Message
 from toolcrib.spec import Attachment, CribError
 
 FIVE = "1\n2\n3\n4\n5\n"
@@ -183,6 +190,50 @@ def test_what_models_tools_and_pipes_say_stays_text(desk, model):
     list(desk.open(trust=("*",)).send("more"))
     assert model.said("user")[0] == f"```\n\n{bait}" and model.said("assistant")[0] == model.results()[0] == bait
     assert not (desk.work / "ran").exists()
+
+
+@given(texts.filter(str.strip), texts.filter(bool), texts)
+def test_saved_messages_are_sent_as_they_were(desk, asked, said, result):
+    calling = Message("assistant", (said,), (Call("add"),), {"model": "m", "data": said})
+    messages = [Message("user", (asked,)), calling, Message("tool", (result,))]
+    desk.open("").add(*messages)
+    assert desk.open().prompt().messages == messages
+
+
+WORDS = [
+    "five",
+    "add",
+    "default",
+    "cat.png",
+    "~",
+    "./",
+    "man/",
+    "agent:",
+    "a:b",
+    "-1",
+    "2",
+    "1..3",
+    "a=1",
+    "@five",
+    "|",
+]
+words = st.lists(st.sampled_from(WORDS) | texts, max_size=3).map(" ".join)
+
+
+@pytest.mark.parametrize("processor", PROCESSORS)
+@given(words, words)
+def test_no_reference_gives_a_traceback(desk, processor, name, arguments):
+    desk.write({"five": FIVE, "cat.png": b"no image"})
+    chat = desk.open("")
+    with suppress(CribError):
+        assert chat.prompt(Entry("user", f"hi @{{{name} | {processor} {arguments}}}")).messages
+
+
+def test_a_chat_file_that_is_a_link_to_elsewhere_is_asked_about(desk):
+    desk.write({"../profile": "u: private"})
+    desk.file.symlink_to("../profile")
+    with pytest.raises(CribError, match="refused"):
+        desk.open()
 
 
 def test_a_file_that_the_model_removes_does_not_end_the_turn(desk, model):

@@ -54,6 +54,8 @@ class Conversation:
         self.transcript, self.options = transcript or Transcript(), options or Options()
         self.models = Models(caller.env, read_dotenv(crib.root, caller.env))
         self._scope = Scope(crib, caller, self.transcript.path, self.options.resolvers, self.options.processors)
+        if self.transcript.path and self.transcript.path.is_symlink():  # In a clone, it could lead anywhere.
+            self._scope.permit("chat", self.transcript.path)
 
     def send(
         self, template: str, text: str = "", *, system: Sequence[str] = (), typed: bool = False
@@ -79,8 +81,8 @@ class Conversation:
     def run(self) -> Generator[Event, None, None]:
         """Go on from where the conversation stands: run any calls that have no result, then ask the model."""
         prompt = self.prompt()
-        last = prompt.messages[-1].role if prompt.messages else "assistant"
-        if last == "assistant" and not prompt.pending:
+        last = next((message.role for message in reversed(prompt.messages) if message.role != "system"), None)
+        if not prompt.messages or (last == "assistant" and not prompt.pending):
             fix = "Add a line that starts with `user:`, and write your message after it."
             raise CribError(Problem("there is nothing to answer", self.transcript.path, fix=fix))
         yield from loop.turn(self, prompt)

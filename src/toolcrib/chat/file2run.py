@@ -77,8 +77,18 @@ def _messages(events: Iterable[Event]) -> Iterator[Json]:
 
 
 def _message_from(given: Json) -> Message:
-    match given:
-        case {"role": "system" | "user" | "assistant" | "tool" as role, "content": str() | None as text}:
-            functions = [call["function"] for call in given.get("tool_calls") or ()]
-            return Message(role, (text or "",), tuple(Call(f["name"], f["arguments"]) for f in functions))
+    match {"content": None, "tool_calls": None, **given}:
+        case {
+            "role": "system" | "user" | "assistant" | "tool" as role,
+            "content": str() | None as text,
+            "tool_calls": list() | None as calls,
+        }:
+            return Message(role, (text or "",), tuple(map(_call_from, calls or ())))
     raise CribError(f"a message needs a role (system, user, assistant or tool) and text content: {str(given)[:200]}")
+
+
+def _call_from(given: object) -> Call:
+    match given:
+        case {"function": {"name": str(name), "arguments": str(arguments)}}:
+            return Call(name, arguments)
+    raise CribError(f"a tool call needs a function with a name, and arguments as text: {str(given)[:200]}")

@@ -62,12 +62,13 @@ def assemble(expanded: Iterable[Expanded], path: Path | None, env: Env) -> tuple
             if messages:
                 messages[-1] = _annotated(messages[-1], entry.text, env)
         elif role in _SPEAKERS and (content := _content(entry, parts)):
-            if unanswered:
+            if unanswered and role != "system":
                 messages += [_NOT_RUN] * unanswered
                 unanswered = 0
             messages.append(Message(_SPEAKERS[role], content))
             if role == "system" and (images := tuple(part for part in content if not isinstance(part, str))):
-                messages.append(Message("user", images))  # No provider takes an image from the system.
+                messages.insert(0, Message("user", images))  # No provider takes an image from the system.
+                calling += 1
     return messages, messages[calling].calls[-unanswered:] if unanswered else ()
 
 

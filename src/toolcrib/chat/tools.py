@@ -1,7 +1,7 @@
 """The tools that a template can name: the crib's, the stock, the chat's own, and all those under Tune's names."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,7 @@ TUNE: dict[str, tuple[str, Mapping[str, str | None]]] = {
 
 _RENAMES = dict(TUNE.values())
 _CODE_TOOLS = {"py_ctx": "py_ctx.py", "js_ctx": "js_ctx.mjs"}
+_MOST_TOOLS = 120
 _NAME = re.compile(r"[A-Za-z0-9][\w-]*(:[\w-]+)?")
 
 
@@ -57,6 +58,13 @@ def find(crib: Crib, name: str, env: Env) -> Offer | None:
     if name in _CODE_TOOLS:
         return Offer(name, read_one(Path(__file__).with_name("scripts") / _CODE_TOOLS[name], Site(crib.root, env)))
     return Offer(name, TOOLS[name]) if name in TOOLS else None
+
+
+def of_crib(crib: Crib) -> Sequence[Tool]:
+    """The crib's tools; or, when they are more than providers take, two that find and call them."""
+    from toolcrib.runtime.finder import finder_tools
+
+    return crib.tools if len(crib.tools) <= _MOST_TOOLS else finder_tools(crib.tools)
 
 
 def translate(tool: Tool, arguments: Mapping[str, Any]) -> Json:

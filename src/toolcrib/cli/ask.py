@@ -5,6 +5,7 @@ import click
 
 from toolcrib.chat.conversation import Conversation, Options, become
 from toolcrib.chat.prompt import Prompt
+from toolcrib.chat.tools import of_crib
 from toolcrib.chat.transcript import Transcript
 from toolcrib.cli.common import open_crib, terminal_caller
 from toolcrib.cli.turns import conversation_options, show
@@ -48,7 +49,7 @@ def ask(
     crib = open_crib()
 
     def with_crib_tools(next_step: Prompt) -> Prompt:
-        return next_step if next_step.tools else next_step._replace(tools={tool.name: tool for tool in crib.tools})
+        return next_step if next_step.tools else next_step._replace(tools={tool.name: tool for tool in of_crib(crib)})
 
     caller = terminal_caller("ask", workspace, trust=trust, sandbox=sandbox, variables=variables)
     options = Options(model, prepare=None if agent or no_tools else with_crib_tools)

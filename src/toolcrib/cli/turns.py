@@ -1,6 +1,7 @@
 """What `ask` and `chat` share: their options, and showing a turn as it happens."""
 
 import json
+import signal
 import sys
 from collections.abc import Generator
 from contextlib import closing
@@ -10,6 +11,7 @@ import click
 from toolcrib.chat.events import Called, Event, Returned, as_json
 from toolcrib.cli.common import Command, call_options, say, variables_option
 from toolcrib.models import Delta, Reply
+from toolcrib.models.client import Cancelled
 from toolcrib.spec.text import visible
 
 _WIDTH = 200
@@ -28,6 +30,9 @@ def conversation_options(command: Command) -> Command:
 def show(events: Generator[Event, None, None], as_events: bool) -> None:
     """The model's text goes to stdout, and a line for each call to stderr."""
     is_terminal, ends_line = sys.stdout.isatty(), True
+    for number in (signal.SIGTERM, signal.SIGHUP):  # An editor that stops us must not leave a tool running.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     try:
         with closing(events):
             for event in events:
@@ -43,6 +48,8 @@ def show(events: Generator[Event, None, None], as_events: bool) -> None:
                     say(_one_line(f"> {event.call.name} {event.call.arguments}"))
                 elif isinstance(event, Returned) and not event.result.ok:
                     say(f"  {event.result.outcome}: {json.loads(event.result.text)['error'][:1000]}")
+    except Cancelled:
+        raise click.Abort from None
     finally:
         if not ends_line:
             print(flush=True)

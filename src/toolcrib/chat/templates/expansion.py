@@ -1,5 +1,6 @@
 """Expanding what a person wrote. Nothing that a model or a tool wrote comes through here."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache, partial
@@ -21,6 +22,7 @@ from toolcrib.system.files import SIZE_LIMIT
 Expanded = tuple[Entry, list[Part]]
 
 _TEMPLATES = ("system", "user", "comment")
+_UNUSABLE = re.compile(r"[\0\ud800-\udfff]")
 _DEPTH_LIMIT = 20
 _REFERENCE_LIMIT = 20_000
 # In a sentence, nothing but its name tells a decorator from a reference.
@@ -54,11 +56,11 @@ class Expansion:
 
     def _fill(self, entry: Entry, path: Path | None) -> None:
         before = self.entries[-2][0].text if len(self.entries) > 1 else ""
-        pieces, parts = _scanned(entry.text), self.entries[-1][1]
-        for piece in pieces:
+        empty = self._size
+        for place, piece in enumerate(_scanned(entry.text)):
             if isinstance(piece, str):
                 # A tool or a model leaves no text, so at the start it should leave no gap either.
-                self._put(piece if piece is pieces[0] or any(parts) else piece.lstrip())
+                self._put(piece.lstrip() if place and self._size == empty else piece)
                 continue
             try:
                 self._bring(piece, (before, entry.text, piece.written))
@@ -89,6 +91,8 @@ class Expansion:
 
     def _evaluate(self, reference: Reference) -> Value | None:
         scope, name = self._scope, reference.name
+        if _UNUSABLE.search(reference.written):
+            raise CribError("it holds a character that no name or command can")
         if reference.steps and scope.processors is None:
             raise CribError("no processor runs in a file that a model has named")
         if name and self._values.get(key := (name, scope.folders[-1])) is None:
@@ -102,10 +106,9 @@ class Expansion:
             except Cancelled:
                 raise
             except CribError as error:
-                first = error.problems[0]
-                raise CribError(
-                    first._replace(message=f"{processor} {first.message}") if not first.path else first
-                ) from None
+                if (first := error.problems[0]).path:
+                    raise
+                raise CribError(first._replace(message=f"{processor} {first.message}")) from None
         return value
 
     def _process(self, name: str, value: Value | None, arguments: str) -> Value | None:

@@ -56,7 +56,7 @@ class Scope:
         return value
 
     def look_up(self, name: str) -> Value | None:
-        lookups: list[Resolver] = [self.caller.variables.get, *self.resolvers]
+        lookups: list[Resolver] = [self.caller.variables.get, *self.resolvers, {"default": Model()}.get]
         lookups += [self._manual, self._agent, self.offer, self.file, self.variables.get, _model, self._plugged_in]
         for lookup in lookups:
             if (value := lookup(name)) is not None:
@@ -70,7 +70,7 @@ class Scope:
 
     def file(self, name: str) -> Value | None:
         """A file's text or image, or a folder's listing."""
-        if _URL.match(name) or not (path := self._locate(name)):
+        if "\0" in name or _URL.match(name) or not (path := self._locate(name)):
             return None
         real = path.resolve()
         if name in self.typed and not (is_secret(path) or is_secret(real) or self._is_ours(real)):
@@ -136,4 +136,4 @@ class Scope:
 
 
 def _model(name: str) -> Model | None:
-    return Model() if name == "default" else Model(found) if (found := recognise(name)) else None
+    return Model(found) if (found := recognise(name)) else None
