@@ -9,19 +9,13 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _BATCH = 256
+_UNANSWERED = 64
+"""Few enough requests that their replies fit in the socket while we are still writing."""
 
 
 def ask(op: str, **fields: object) -> dict[str, Any]:
     """Send one request and wait for its reply, which is empty when there is no channel."""
-    if not (number := os.environ.get("TOOLCRIB_CHANNEL")):
-        return {}
-    with open(int(number), "wb", closefd=False) as outgoing:
-        outgoing.write(json.dumps({"op": op, **fields}).encode() + b"\n")
-    with open(int(number), "rb", closefd=False) as incoming:
-        reply: dict[str, Any] = json.loads(incoming.readline() or '{"error": "The call has ended."}')
-    if "error" in reply:
-        raise RuntimeError(reply["error"])
-    return reply
+    return _exchange([{"op": op, **fields}])[0]
 
 
 def confirm(diff: str) -> None:
@@ -29,9 +23,10 @@ def confirm(diff: str) -> None:
     ask("confirm", diff=diff)
 
 
-def will_edit(path: os.PathLike[str] | str) -> None:
-    """Say that a file is about to be written, made or removed, so that it can be undone."""
-    ask("edit", path=os.path.abspath(path))
+def will_edit(*paths: os.PathLike[str] | str) -> None:
+    """Say that files are about to be written, made or removed, so that it can be undone."""
+    for batch in _batches(paths, _UNANSWERED):
+        _exchange([{"op": "edit", "path": os.path.abspath(path)} for path in batch])
 
 
 def refused(paths: Iterable[str]) -> set[str]:
@@ -46,7 +41,20 @@ def allowed(items: Iterable[T], path: Callable[[T], str] = str) -> Iterator[T]:
         yield from (item for item in batch if path(item) not in barred)
 
 
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+def _exchange(requests: list[dict[str, object]]) -> list[dict[str, Any]]:
+    if not (number := os.environ.get("TOOLCRIB_CHANNEL")):
+        return [{} for _ in requests]
+    with open(int(number), "wb", closefd=False) as outgoing:
+        outgoing.writelines(json.dumps(request).encode() + b"\n" for request in requests)
+    with open(int(number), "rb", closefd=False) as incoming:
+        replies = [json.loads(incoming.readline() or '{"error": "The call has ended."}') for _ in requests]
+    for reply in replies:
+        if "error" in reply:
+            raise RuntimeError(reply["error"])
+    return replies
+
+
+def _batches(items: Iterable[T], size: int = _BATCH) -> Iterator[list[T]]:
     rest = iter(items)
-    while batch := list(islice(rest, _BATCH)):
+    while batch := list(islice(rest, size)):
         yield batch

@@ -42,7 +42,8 @@ class Query(NamedTuple):
         """Whether it is there, and takes the pattern: it has no look-around, for one."""
         if not shutil.which("rg") or "\0" in self.regex.pattern or re.search(r"\\[<>]", self.regex.pattern):
             return False
-        return subprocess.run(self.ripgrep("-"), input=b"", capture_output=True).returncode == 1
+        is_plain = bool(re.fullmatch(r"[\w ]+", self.regex.pattern))
+        return is_plain or subprocess.run(self.ripgrep("-"), input=b"", capture_output=True).returncode == 1
 
 
 def query(pattern: str, *, literal: bool, ignore_case: bool, context: int, limit: int) -> Query:

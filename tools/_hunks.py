@@ -84,7 +84,9 @@ def _unified(lines: list[str]) -> Iterator[Hunk]:
         assert header
         body = lines[start + 1 : stop]
         hunk = _hunk(header, body)
-        if not header[1] or (len(hunk.old), len(hunk.new)) != (int(header[2] or 1), int(header[3] or 1)):
+        counts_fit = header[1] and (len(hunk.old), len(hunk.new)) == (int(header[2] or 1), int(header[3] or 1))
+        # Counts are often wrong, but only they can tell a change of "-- a" to "++ b" from the next file's names.
+        if not (counts_fit and body and body[-1].startswith("+")):
             end = _end_of_hunk(body, fenced=fenced, last=stop == len(lines))
             hunk = _hunk(header, body[:end])
             preamble += body[end:]
@@ -107,7 +109,7 @@ def _last_fenced(lines: list[str]) -> list[str]:
 
 
 def _end_of_hunk(body: list[str], *, fenced: bool, last: bool) -> int:
-    """Where a hunk gives way to a closing fence, prose or the next file's names, when its counts do not tell."""
+    """Where a hunk gives way to a closing fence, prose or the next file's names."""
     end = len(body)
     if not last and end > 1 and body[-2].startswith("--- ") and body[-1].startswith("+++ "):
         end -= 2

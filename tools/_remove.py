@@ -30,9 +30,9 @@ def remove(path: Path) -> int:
     if dict(_contents(str(path))) != found:
         raise RuntimeError(f"{path} changed while this call was waiting, so nothing was removed.")
 
+    will_edit(*files)
     for name, seen in found.items():
         if seen:
-            will_edit(name)
             os.unlink(name)
         else:
             os.rmdir(name)

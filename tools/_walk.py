@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from _channel import refused
 from _globs import gitignore
-from _text import existing
+from _text import counted, existing
 
 Rules = Sequence[tuple[int, Callable[[str], bool | None]]]
 """The .gitignore files in force, innermost first, each with the length of its folder's path."""
 
 MORE = "[There are more than these {:,}. Narrow the search, or raise the limit.]"
+
+_SURVEYED = 300
 
 
 def folder(name: str) -> Path:
@@ -34,18 +36,9 @@ def files(root: Path, *, ignored: bool = False) -> Iterator[str]:
     """The regular files under a folder, relative to it. With `ignored`, those that git ignores too."""
     is_kept = bool if ignored else keeper(root)
 
-    def visit(folder: str) -> Iterator[str]:
-        try:
-            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
-        except OSError:  # One unreadable folder does not end a search.
-            return
-        for entry in entries:
-            if entry.name == ".git":
-                continue
-            if entry.is_file(follow_symlinks=False) and is_kept(folder + entry.name):
-                yield folder + entry.name
-            elif entry.is_dir(follow_symlinks=False) and is_kept(inner := f"{folder}{entry.name}/"):
-                yield from visit(inner)
+    def visit(above: str) -> Iterator[str]:
+        for name in filter(is_kept, _entries(root, above)):
+            yield from visit(name) if name.endswith("/") else [name]
 
     return visit("")
 
@@ -77,6 +70,31 @@ def keeper(root: Path) -> Callable[[str], bool]:
     return is_kept
 
 
+def left_out(root: Path, *, ignored: bool = False) -> str:
+    """A note of what a search may not look at, among the entries that are nearest to its folder.
+
+    It takes no account of what is sought: if it did, searches could spell out a secret letter by letter.
+    """
+    is_kept = bool if ignored else keeper(root)
+    level, room, barred = [""], _SURVEYED, list[str]()
+    while level and room:
+        names = list(islice(filter(is_kept, chain.from_iterable(_entries(root, above) for above in level)), room))
+        closed = refused(os.path.join(root, name) for name in names)
+        barred += [name for name in names if os.path.join(root, name) in closed]
+        level = [name for name in names if name.endswith("/") and os.path.join(root, name) not in closed]
+        room -= len(names)
+    return needing_approval(list(under(root, barred)), are_all=bool(room))
+
+
+def needing_approval(paths: Sequence[str], *, are_all: bool = True) -> str:
+    if not paths:
+        return ""
+    named = [path for path in paths if path.endswith("/")][:10]
+    others = [counted(len(paths) - len(named), "protected path")] if len(paths) > len(named) else []
+    what = ", ".join([*named, *others]) + ("" if are_all else ", and perhaps more")
+    return printable(f"\n[Left out: {what}. Name one as the path, and the user is asked.]")
+
+
 def under(root: Path, names: Iterable[str]) -> Iterator[str]:
     """Paths as the other tools take them."""
     prefix = "" if root == Path() else os.path.join(root, "")
@@ -93,3 +111,14 @@ def listing(lines: Iterable[str], limit: int, nothing: str) -> str:
 def printable(text: str) -> str:
     """A file's name may have bytes that are not UTF-8, which no result can carry."""
     return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def _entries(root: Path, above: str) -> Iterator[str]:
+    """The regular files and the folders in one folder, relative to the root. Folders end in a slash."""
+    try:
+        entries = sorted(os.scandir(root / above), key=lambda entry: entry.name)
+    except OSError:  # One unreadable folder does not end a search.
+        return
+    for entry in entries:
+        if entry.name != ".git" and not entry.is_symlink() and (entry.is_file() or entry.is_dir()):
+            yield above + entry.name + ("/" if entry.is_dir() else "")

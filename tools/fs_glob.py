@@ -4,7 +4,7 @@
 
 from _channel import allowed
 from _globs import matcher
-from _walk import files, folder, listing, under
+from _walk import files, folder, left_out, listing, under
 
 
 def run(pattern: str, path: str = ".", include_ignored: bool = False, limit: int = 1000) -> str:
@@ -17,5 +17,5 @@ def run(pattern: str, path: str = ".", include_ignored: bool = False, limit: int
         limit: The most files to list.
     """
     root = folder(path)
-    found = filter(matcher(pattern), files(root, ignored=include_ignored))
-    return listing(allowed(under(root, found)), limit, f"No files match {pattern}.")
+    found = allowed(under(root, filter(matcher(pattern), files(root, ignored=include_ignored))))
+    return listing(found, limit, f"No files match {pattern}.") + left_out(root, ignored=include_ignored)

@@ -4,7 +4,7 @@
 
 from _grep import in_file, in_folder, in_text, query, report
 from _text import existing, text_file
-from _walk import folder
+from _walk import folder, left_out
 
 
 def run(
@@ -38,6 +38,8 @@ def run(
         return report(wanted, in_text(wanted, text), numbers=False)
     if text:
         raise ValueError("Give either a path or a text to search, not both.")
-    if existing(path).is_dir():
-        return report(wanted, in_folder(wanted, folder(path), glob, include_ignored), numbers=True)
-    return report(wanted, in_file(wanted, text_file(path)), numbers=True)
+    if not existing(path).is_dir():
+        return report(wanted, in_file(wanted, text_file(path)), numbers=True)
+    root = folder(path)
+    found = in_folder(wanted, root, glob, include_ignored)
+    return report(wanted, found, numbers=True) + left_out(root, ignored=include_ignored)

@@ -4,8 +4,8 @@
 
 import os
 
-from _channel import allowed
-from _walk import folder, listing
+from _channel import refused
+from _walk import folder, listing, needing_approval, under
 
 
 def run(path: str = ".", limit: int = 1000) -> str:
@@ -16,6 +16,7 @@ def run(path: str = ".", limit: int = 1000) -> str:
         limit: The most entries to list.
     """
     root = folder(path)
-    names = allowed(sorted(os.listdir(root)), lambda name: os.path.join(root, name))
-    lines = (f"{name}/" if os.path.isdir(root / name) else name for name in names)
-    return listing(lines, limit, f"There is nothing to list in {path}.")
+    names = [f"{name}/" if os.path.isdir(root / name) else name for name in sorted(os.listdir(root)) if name != ".git"]
+    barred = refused(under(root, names))
+    lines = (name for name, full in zip(names, under(root, names), strict=True) if full not in barred)
+    return listing(lines, limit, f"There is nothing to list in {path}.") + needing_approval(sorted(barred))

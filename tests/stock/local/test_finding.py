@@ -44,15 +44,24 @@ def engine(request, monkeypatch):
         monkeypatch.setenv("PATH", os.devnull)
 
 
+def note(what):
+    return f"\n[Left out: {what}. Name one as the path, and the user is asked.]"
+
+
+def found(result):
+    return result.partition("\n[Left out")[0]
+
+
 def test_listing_a_folder(project):
-    assert project("fs_ls").split() == [".github/", ".gitignore", "a.log", "build/", "keep.log", "photo.png", "src/"]
+    names = ".github/\n.gitignore\na.log\nbuild/\nkeep.log\nphoto.png\nsrc/"
+    assert project("fs_ls") == names + note("way-out/, 2 protected paths")
     assert project("fs_ls", path="src", limit=2).startswith("app.py\nmade.py\n[There are more than these 2.")
     assert "not a folder" in project.error("fs_ls", path="a.log")
 
 
 def test_an_approved_outside_folder_still_keeps_its_secrets(project, home):
     (home / ".netrc").write_text("TODO\n")
-    assert project("fs_glob", pattern="*", path="~") == str(home / "diary.txt")
+    assert found(project("fs_glob", pattern="*", path="~")) == str(home / "diary.txt")
     assert project.questions[0].outside
 
 
@@ -63,10 +72,10 @@ def test_a_name_that_is_not_utf8(stock, engine):
 
 
 def test_finding_files_by_name(project):
-    assert project("fs_glob", pattern="*.{py,ts,key,txt}") == "src/app.py\nsrc/web/app.ts"
-    assert project("fs_glob", pattern="*.py", path="src") == "src/app.py"
-    assert project("fs_glob", pattern="*.py", include_ignored=True) == "build/out.py\nsrc/app.py\nsrc/made.py"
-    assert project("fs_glob", pattern="config", include_ignored=True) == "No files match config."
+    assert found(project("fs_glob", pattern="*.{py,ts,key,txt}")) == "src/app.py\nsrc/web/app.ts"
+    assert found(project("fs_glob", pattern="*.py", path="src")) == "src/app.py"
+    assert found(project("fs_glob", pattern="*.py", include_ignored=True)) == "build/out.py\nsrc/app.py\nsrc/made.py"
+    assert found(project("fs_glob", pattern="config", include_ignored=True)) == "No files match config."
     assert "must be relative" in project.error("fs_glob", pattern="../*")
 
 
@@ -102,21 +111,29 @@ def test_any_gitignore_is_read(text):
 
 
 def test_searching_a_project(project, engine):
-    assert project("fs_grep", pattern="TODO").splitlines() == [
+    assert found(project("fs_grep", pattern="TODO")).splitlines() == [
         ".github/ci.yml:1:# TODO ci",
         "keep.log:1:TODO kept",
         "src/app.py:2:# TODO Zoé",
         "src/web/app.ts:1:// TODO web",
     ]
-    assert project("fs_grep", pattern="secret", include_ignored=True) == "No matches."
-    assert project("fs_grep", pattern="TODO", path="src", glob="*.py") == "src/app.py:2:# TODO Zoé"
-    assert project("fs_grep", pattern="made", include_ignored=True, glob="src/*.py") == "src/made.py:1:TODO made"
+    assert found(project("fs_grep", pattern="secret", include_ignored=True)) == "No matches."
+    assert found(project("fs_grep", pattern="TODO", path="src", glob="*.py")) == "src/app.py:2:# TODO Zoé"
+    assert found(project("fs_grep", pattern="made", include_ignored=True, glob="src/*.py")) == "src/made.py:1:TODO made"
     assert not project.questions
+
+
+def test_what_is_left_out_is_said_whether_or_not_it_matches(project, engine):
+    project.write({"mine/tools.txt": "", "mine/tools/a.py": "secret\n"})
+    expected = "No matches." + note("mine/tools/, 3 protected paths")
+    assert project("fs_grep", pattern="secret") == project("fs_grep", pattern="absent") == expected
+    assert project("fs_grep", pattern="secret", path="mine/tools") == "mine/tools/a.py:1:secret"
+    assert project.questions[0].outside
 
 
 def test_gitignore_counts_outside_a_repository_too(project, engine):
     shutil.rmtree(project.work / ".git")
-    assert project("fs_grep", pattern="log|built|small|kept", glob="*.{log,py,js}") == "keep.log:1:TODO kept"
+    assert found(project("fs_grep", pattern="log|built|small|kept", glob="*.{log,py,js}")) == "keep.log:1:TODO kept"
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def test_patches_as_models_write_them(patched, contents):
         ("a\nb\n", "```diff\n@@\n-a\n+A\n```\nAnd then:\n```diff\n@@\n-b\n+B\n```\n", "A\nB\n"),
         ("a\nx\nb\nx\n", "@@ -4 +4 @@\n-x\n+y\n", "a\nx\nb\ny\n"),
         ("a\nx\nb\nx\n", "@@ b\n-x\n+y\n", "a\nx\nb\ny\n"),
+        ("a\nb\n", "@@ -1,2 +1,2 @@\n-a\n+A\n", "A\nb\n"),
         ("a\nb", "@@\n b\n+c\n", "a\nb\nc"),
         ("a\nb\n", block("b\n", ""), "a\n"),
         ("a\nb\r\nc\n", block("b\n", "B\n"), "a\nB\r\nc\n"),
