@@ -78,6 +78,12 @@ def test_tunes_grammar():
     assert [(entry.speaker, entry.line) for entry in chatfile.parse(source)[1][:2]] == [("", 2), ("Mia", 5)]
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_line_ends(tmp_path, end):
+    (tmp_path / "a.chat").write_bytes(end.join([b"s: one", b"two", b"u: three", b""]))
+    assert [entry.text for entry in Transcript(tmp_path / "a.chat").entries] == ["one\ntwo", "three"]
+
+
 def test_a_plain_conversation_is_written_plainly():
     call = Entry("tool_call", "", call=Call("wf", '{"filename": "a.md", "text": "eggs\\nrice"}'))
     assert chatfile.write([Entry("user", "Save it."), call, Entry("tool_result", "saved")]) == (

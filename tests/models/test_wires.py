@@ -189,6 +189,13 @@ def test_gemini_is_told_that_a_typed_call_has_no_signature():
     assert "skip_thought_signature_validator" in json.dumps(completions.body(Request("gemini:m", HISTORY)))
 
 
+def test_openrouter_says_what_was_cached_and_what_it_cost():
+    details = {"cached_tokens": 6, "cache_write_tokens": 3}
+    usage = {"prompt_tokens": 10, "completion_tokens": 2, "prompt_tokens_details": details, "cost": 0.25}
+    events = [{"choices": [{"finish_reason": "stop"}], "usage": usage}]
+    assert finish(completions.read(events, "openrouter:m")).usage == Usage(10, 2, 6, 3, 0.25)
+
+
 def test_an_error_inside_a_stream_is_raised():
     with pytest.raises(CribError, match="no credit"):
         finish(completions.read([{"choices": [{"error": {"message": "no credit"}}]}], "openrouter:m"))

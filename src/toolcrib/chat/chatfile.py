@@ -49,6 +49,7 @@ class Entry(NamedTuple):
 
 def parse(source: str) -> tuple[Entry, list[Entry]]:
     """What comes before the first header, as a comment, and the entries."""
+    source = source.replace("\r", "\n")  # One that is part of a message is spelled out.
     headers = list(_HEADERS.finditer(source))
     starts = [(None, 0), *((header, header.end()) for header in headers)]
     ends = [*(header.start() for header in headers), len(source)]

@@ -45,6 +45,9 @@ class Usage(NamedTuple):
     """All of them, cached or not."""
     output_tokens: int = 0
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost: float | None = None
+    """In US dollars, if the provider says."""
 
 
 class Delta(NamedTuple):

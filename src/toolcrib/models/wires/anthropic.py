@@ -104,5 +104,5 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
     fresh, cached, stored, output = (
         counted.get(f"{kind}_tokens") or 0 for kind in ("input", "cache_read_input", "cache_creation_input", "output")
     )
-    usage = Usage(fresh + cached + stored, output, cached)
+    usage = Usage(fresh + cached + stored, output, cached, stored)
     return wires.reply(model, text, calls, thinking, usage, _STOPS.get(stop, ""))

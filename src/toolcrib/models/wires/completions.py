@@ -81,8 +81,7 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
     finish, usage = "", Usage()
     for event in events:
         if counted := event.get("usage"):
-            cached = (counted.get("prompt_tokens_details") or {}).get("cached_tokens")
-            usage = Usage(counted.get("prompt_tokens") or 0, counted.get("completion_tokens") or 0, cached or 0)
+            usage = _usage(counted)
         for choice in (event.get("choices") or ())[:1]:
             if error := choice.get("error"):
                 raise CribError(f"{model} failed part way: {error.get('message')}")
@@ -105,6 +104,12 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
     fields = {key: value for key, value in reasoning.items() if value}
     kept = {"message": fields, "calls": extras} if fields or any("extra_content" in x for x in extras) else None
     return wires.reply(model, "".join(text), calls, kept, usage, _STOPS.get(finish, ""))
+
+
+def _usage(counted: Json) -> Usage:
+    numbers = {**counted, **(counted.get("prompt_tokens_details") or {})}
+    tokens = [numbers.get(f"{kind}_tokens") or 0 for kind in ("prompt", "completion", "cached", "cache_write")]
+    return Usage(*tokens)._replace(cost=cost if isinstance(cost := counted.get("cost"), int | float) else None)
 
 
 def _text(content: str | list[Json]) -> str:
