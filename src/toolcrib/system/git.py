@@ -5,12 +5,11 @@ A repository's own `.git/config` can name programs. The user's configuration sti
 
 import os
 import subprocess
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from tempfile import TemporaryFile
 
 from toolcrib.spec import CribError, Problem
 from toolcrib.system.home import Env
@@ -42,7 +41,11 @@ _READ_THE_WORK_TREE = {"status", "diff", "ls-files"}
 _TRANSPORTS = "file:git:http:https:ssh"
 _FOR_THE_USER = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT", "GIT_AUTHOR", "GIT_COMMITTER", "GIT_PROXY")
 _CONFIGURATION = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING", "GIT_EXEC_PATH")
-_WATCH_SECONDS = 0.1
+_OUTPUT_LIMIT = 80 << 20
+# Short, because Python's `wait` sleeps longer and longer between its looks.
+_WATCH_SECONDS = 0.005
+
+Watch = Callable[[], None]
 
 
 class GitError(CribError):
@@ -56,7 +59,7 @@ def run(
     env: Env = os.environ,
     input: bytes = b"",
     timeout: float = 60,
-    watch: Callable[[], None] = lambda: None,
+    watch: Watch = lambda: None,
 ) -> bytes:
     """What `git COMMAND WORDS` prints in a folder. Put `--end-of-options` before any word that is someone else's.
 
@@ -68,40 +71,32 @@ def run(
         raise GitError(Problem("git is not installed", fix="Install it, or add its folder to PATH."))
     argv = [git, "--no-pager", "-C", str(folder), command, *_FLAGS.get(command, ()), *words]
     variables = _environment(env, settings, _TRANSPORTS if command in ("fetch", "push", "ls-remote") else "none")
-    pipe, deadline = subprocess.PIPE, time.monotonic() + timeout
-    with (
-        _holding(input) as stdin,
-        subprocess.Popen(argv, env=variables, stdin=stdin, stdout=pipe, stderr=pipe) as process,
-    ):
-        try:
-            while not (said := _outcome(process)):
-                watch()
-                if time.monotonic() > deadline:
-                    raise GitError(f"git {command} took more than {timeout:g} seconds")
-        finally:
-            process.kill()
-    if process.returncode:
-        raise GitError(f"git {command} failed: {said[1].decode(errors='replace').strip()[-1000:]}")
-    return said[0]
+    deadline = time.monotonic() + timeout
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        stdin.write(input)
+        stdin.seek(0)
+        with subprocess.Popen(argv, env=variables, stdin=stdin, stdout=stdout, stderr=stderr) as process:
+            try:
+                while not _has_ended(process):
+                    watch()
+                    if time.monotonic() > deadline:
+                        raise GitError(f"git {command} took more than {timeout:g} seconds")
+                    # A few nested trees can list billions of files.
+                    if max(os.fstat(file.fileno()).st_size for file in (stdout, stderr)) > _OUTPUT_LIMIT:
+                        raise GitError(f"git {command} printed more than the limit of {_OUTPUT_LIMIT >> 20} MB")
+            finally:
+                process.kill()
+        if process.returncode:
+            stderr.seek(0)
+            raise GitError(f"git {command} failed: {stderr.read(1000).decode(errors='replace').strip()}")
+        stdout.seek(0)
+        return stdout.read()
 
 
-@contextmanager
-def _holding(data: bytes) -> Iterator[IO[bytes] | int]:
-    """Input as a file, since `communicate` does not go on writing after a timeout."""
-    if not data:
-        yield subprocess.DEVNULL
-        return
-    with tempfile.TemporaryFile() as file:
-        file.write(data)
-        file.seek(0)
-        yield file
-
-
-def _outcome(process: subprocess.Popen[bytes]) -> tuple[bytes, bytes] | None:
-    try:
-        return process.communicate(timeout=_WATCH_SECONDS)
-    except subprocess.TimeoutExpired:
-        return None
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_WATCH_SECONDS)
+    return process.returncode is not None
 
 
 def _without_filters(folder: Path, env: Env, timeout: float) -> dict[str, str]:
