@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import socket
 import subprocess
 from contextlib import asynccontextmanager, contextmanager
 
@@ -12,6 +13,9 @@ import httpx2
 import psutil
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+
+from tests.support import eventually
+from toolcrib.system.files import STOCK
 
 TOKEN = "a-token-for-tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -131,3 +135,31 @@ def has_ended(pid):
         return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+@contextmanager
+def nginx(folder, ports, *, sticky=False, adds_token=False):
+    """The URL of a load balancer that is set up as the manual says, less TLS."""
+    [config] = re.findall(r"```nginx\n(.*?)```", (STOCK / "docs/mcp.md").read_text(), re.S)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    config = re.sub(r"( +server 127.*\n)+", "".join(f"server 127.0.0.1:{port};\n" for port in ports), config)
+    config = config.replace("443 ssl", f"127.0.0.1:{address[1]}").replace("# hash", "hash" if sticky else "#")
+    if adds_token:
+        config = config.replace("proxy_pass", f'proxy_set_header Authorization "Bearer {TOKEN}"; proxy_pass')
+    places = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    folder.mkdir()
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {places}\n{config} }}"
+    )
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(address) == 0
+
+    with subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "errors"]) as process:
+        try:
+            eventually(is_listening)
+            yield f"http://127.0.0.1:{address[1]}/mcp"
+        finally:
+            process.terminate()

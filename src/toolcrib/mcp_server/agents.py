@@ -12,10 +12,13 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolcrib import retrieval
+from toolcrib.chat.agents import instructions
+from toolcrib.crib.envfile import read_dotenv
 from toolcrib.mcp_server.offer import Offering
 from toolcrib.mcp_server.results import encodable
-from toolcrib.runtime.caller import Caller
+from toolcrib.runtime.caller import Caller, Cancel
 from toolcrib.spec import Agent, CribError
+from toolcrib.spec.agent import variable_environment
 
 _PAGE = 500
 _LEGACY_NOT_FOUND = -32002
@@ -29,7 +32,37 @@ class AgentViews:
         self._offering, self._caller, self._threads = offering, caller, threads
 
     async def list_prompts(self, _: ServerRequestContext, params: Paging) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[])
+        crib, agent, _tools = self._offering.now()
+        if not agent:
+            return types.ListPromptsResult(prompts=[])
+        given = {*read_dotenv(crib.root, self._caller.env), *self._caller.env}
+        given |= {*variable_environment(self._caller.variables)}
+        arguments = [
+            types.PromptArgument(
+                name=variable.name,
+                description=variable.description,
+                required=variable.default is None and given.isdisjoint(variable_environment({variable.name: ""})),
+            )
+            for variable in agent.variables
+        ]
+        prompt = types.Prompt(name=agent.name, title=agent.title, description=agent.description, arguments=arguments)
+        return types.ListPromptsResult(prompts=[prompt])
+
+    async def get_prompt(self, _: ServerRequestContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        crib, agent, _tools = self._offering.now()
+        if not agent or params.name != agent.name:
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {params.name[:200]!r}.")
+        # Clients send a field that was left blank as an empty string.
+        given = {v.name: value for v in agent.variables if (value := (params.arguments or {}).get(v.name))}
+        caller = self._caller._replace(variables={**self._caller.variables, **given}, cancel=(cancel := Cancel()))
+        try:
+            text = await self._on_thread(lambda: instructions(crib, agent, caller))
+        except CribError as error:
+            raise MCPError(types.INVALID_PARAMS, encodable(str(error))) from None
+        finally:
+            cancel.set()
+        message = types.PromptMessage(role="user", content=types.TextContent(text=encodable(text)))
+        return types.GetPromptResult(description=agent.description, messages=[message])
 
     async def list_resources(self, _: ServerRequestContext, params: Paging) -> types.ListResourcesResult:
         crib, agent, _tools = self._offering.now()

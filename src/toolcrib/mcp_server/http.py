@@ -1,13 +1,14 @@
 """The server over Streamable HTTP."""
 
+import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
-from mcp.server.streamable_http_manager import DEFAULT_MAX_SESSIONS, StreamableHTTPSessionManager
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,6 +18,7 @@ from toolcrib.mcp_server.server import CribServer
 from toolcrib.runtime.caller import Caller
 from toolcrib.spec import CribError, Problem
 from toolcrib.spec.arguments import SIZE_LIMIT
+from toolcrib.system.files import digest
 
 PATH = "/mcp"
 
@@ -34,7 +36,6 @@ class Endpoint:
         self._server = server = CribServer(crib, caller._replace(env=env), agent=agent, find=find)
         self._ours = StreamableHTTPSessionManager(server, max_request_body_size=SIZE_LIMIT)
         self._others = StreamableHTTPSessionManager(server, stateless=True, max_request_body_size=SIZE_LIMIT)
-        self._opened: dict[str, None] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -42,18 +43,20 @@ class Endpoint:
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def noting_session(message: Message) -> None:
-            if opened := Headers(raw=message.get("headers", [])).get(MCP_SESSION_ID_HEADER):
-                self._opened[opened] = None
-                if len(self._opened) > 2 * DEFAULT_MAX_SESSIONS:
-                    del self._opened[next(iter(self._opened))]
+        # Marked by address, so that after a restart a server knows its lost sessions, and has their clients start anew.
+        here = digest(repr((socket.gethostname(), scope.get("server"))).encode())
+        session, _, opener = Headers(scope=scope).get(MCP_SESSION_ID_HEADER, "").partition(".")
+        if opener and opener != here:
+            return await self._others.handle_request(scope, receive, send)
+        if opener:
+            MutableHeaders(scope=scope)[MCP_SESSION_ID_HEADER] = session
+
+        async def marking(message: Message) -> None:
+            if "headers" in message and MCP_SESSION_ID_HEADER in (headers := MutableHeaders(scope=message)):
+                headers[MCP_SESSION_ID_HEADER] += f".{here}"
             await send(message)
 
-        session = Headers(scope=scope).get(MCP_SESSION_ID_HEADER)
-        if session is None:
-            await self._ours.handle_request(scope, receive, noting_session)
-        else:
-            await (self._ours if session in self._opened else self._others).handle_request(scope, receive, send)
+        await self._ours.handle_request(scope, receive, marking)
 
 
 def application(endpoint: Endpoint) -> Starlette:
@@ -90,4 +93,7 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=75,  # Longer than a proxy's, which must not reuse a connection just as we close it.
         ws_max_size=SIZE_LIMIT,
     )
-    uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+    # uvicorn reports each request that it cuts short as a crash.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+    server.run([listener])

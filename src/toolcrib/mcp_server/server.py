@@ -6,7 +6,7 @@ from typing import Any
 
 import anyio
 import mcp_types as types
-from mcp.server.context import ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.exceptions import MCPError
@@ -17,10 +17,11 @@ from toolcrib.crib import Crib
 from toolcrib.mcp_server.agents import AgentViews, Paging
 from toolcrib.mcp_server.calls import Calls
 from toolcrib.mcp_server.offer import Offering
+from toolcrib.mcp_server.results import encodable
 from toolcrib.runtime.caller import Caller
 from toolcrib.runtime.pending import call_threads
 from toolcrib.runtime.spares import Spares
-from toolcrib.spec import Json
+from toolcrib.spec import CribError, Json
 from toolcrib.spec.dialects import declare
 
 _TIDY_SECONDS = 30
@@ -46,13 +47,14 @@ class CribServer(Server[Json]):
             on_list_tools=self._list_tools,
             on_call_tool=self._calls,
             on_list_prompts=views.list_prompts,
+            on_get_prompt=views.get_prompt,
             on_list_resources=views.list_resources,
             on_list_resource_templates=_no_templates,
             on_read_resource=views.read_resource,
             on_subscriptions_listen=ListenHandler(self._bus),
         )
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._tell_legacy_client)
-        self.middleware.clear()  # The SDK's tracing: calls have a log of their own.
+        self.middleware[:] = [_worded]  # In place of the SDK's tracing: calls have a log of their own.
 
     def get_capabilities(self, *_: Any, protocol_version: str | None = None, **__: Any) -> types.ServerCapabilities:
         """Every list can change, on any transport. No single resource is watched."""
@@ -103,6 +105,13 @@ class CribServer(Server[Json]):
         while True:
             await anyio.sleep(_TIDY_SECONDS)
             self._spares.tidy()
+
+
+async def _worded(ctx: ServerRequestContext[Json, Any], call_next: CallNext) -> HandlerResult:
+    try:
+        return await call_next(ctx)
+    except CribError as error:
+        raise MCPError(types.INTERNAL_ERROR, encodable(str(error))) from None
 
 
 async def _no_templates(_: ServerRequestContext, __: Paging) -> types.ListResourceTemplatesResult:
