@@ -61,11 +61,12 @@ CODE_CELL = {
         (
             "a.html",
             b"<meta charset=latin1><nav>Menu</nav><script>x</script>"
-            b"<form><header><h1>Zo\xeb</h1></header>A walrus</form>",
+            b"<form><header><h1>Zo\xeb</h1></header>A <a href=/w>walrus</a></form>",
             {"heading": "Zoë", "text": "# Zoë\n\nA walrus"},
         ),
         ("a.csv", 'Name,Food\nseal,"fish,\nraw"\nwalrus,clams', {"line": 4, "text": "Name: walrus | Food: clams"}),
         ("a.csv", "Our zoo;\n\nName;Kilos\nwalrus;900,5\n;\n", {"line": 4, "text": "Name: walrus | Kilos: 900,5"}),
+        ("a.csv", "Day,1\nName,Food,Age\nwalrus,,3", {"line": 3, "text": "Name: walrus | Age: 3"}),
         ("a.tsv", "Name\tFood\nwalrus\tclams, raw", {"line": 2, "text": "Name: walrus | Food: clams, raw"}),
         (
             "a.ipynb",
@@ -84,9 +85,10 @@ def test_each_kind_of_document_is_found_with_its_place(library, name, content, e
 
 
 @pytest.mark.parametrize("name", ["a.md", "a.txt", "a.csv", "a.py"])
-def test_a_file_saved_on_windows_reads_the_same(name):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n"])
+def test_a_file_reads_the_same_however_it_was_saved(name, line_end):
     text = "# Café,menu\n\nTea,2\n## Cakes\nTart,3"
-    clean, saved = (text + "\n").encode(), text.replace("\n", "\r\n").encode("utf-8-sig")
+    clean, saved = (text + "\n").encode(), text.replace("\n", line_end).encode("utf-8-sig")
     assert [*readers.passages(readers.read(saved, Path(name)))] == [*readers.passages(readers.read(clean, Path(name)))]
 
 

@@ -1,6 +1,7 @@
 import os
 
 from toolcrib import retrieval
+from toolcrib.retrieval import urls
 from toolcrib.system import trust
 
 
@@ -58,6 +59,17 @@ def test_a_malformed_url_is_a_warning(library):
 
 def test_sites_are_not_crawled(library, site):
     assert "List each page by its URL" in library.write({}, f"{site.url}/**").index()
+
+
+def test_a_redirect_loop_is_a_warning(library, site):
+    site.pages["/"] = (302, {"location": "/"}, b"")
+    assert "redirects without end" in library.write({}, site.url).index()
+
+
+def test_which_addresses_are_public():
+    public = ["1.1.1.1", "2606:4700::1111", "::ffff:1.1.1.1", "64:ff9b::1.1.1.1"]
+    private = ["10.0.0.1", "224.0.0.1", "::1", "fec0::1", "::ffff:10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::"]
+    assert list(filter(urls.is_public, public + private)) == public
 
 
 def test_an_added_agent_reaches_this_machine_only_while_it_is_trusted_to(library, site):

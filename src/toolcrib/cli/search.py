@@ -5,11 +5,12 @@ import textwrap
 
 import click
 
-from toolcrib.cli.common import json_option, open_crib, print_json, say
+from toolcrib.cli.common import count, json_option, open_crib, print_json, say
 from toolcrib.spec import CribError, Json, Problem
 from toolcrib.spec.text import visible
 from toolcrib.system import workers
 
+_MOST_WARNINGS = 3
 _OPTION = re.compile(r"-k\d+|--json|-h|--help")
 
 
@@ -50,8 +51,10 @@ def search(name: str, query: tuple[str, ...], k: int, as_json: bool) -> None:
         "env": dict(os.environ),
     }
     [reply] = workers.ask("toolcrib.retrieval.service", request, os.environ)
-    for warning in reply["warnings"]:
+    for warning in reply["warnings"][:_MOST_WARNINGS]:
         say(warning)
+    if unsaid := reply["warnings"][_MOST_WARNINGS:]:
+        say(f"`toolcrib build` lists {count(len(unsaid), 'more warning')}.")
     hits = json.loads(reply["text"])
     if as_json:
         print_json(hits)

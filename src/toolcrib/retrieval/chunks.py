@@ -32,7 +32,7 @@ class Chunk(NamedTuple):
 
 def split(text: str, syntax: Syntax) -> Iterator[Chunk]:
     if any(end in text for end in (" \n", "\t\n", "\r")):
-        text = "\n".join(map(str.rstrip, text.split("\n")))
+        text = "\n".join(map(str.rstrip, text.replace("\r", "\n").split("\n")))
     line, counted = 1, 0
     for start, end, heading in _sections(text, syntax):
         for first, last in _pieces(text, start, end):

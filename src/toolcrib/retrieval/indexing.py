@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from toolcrib.retrieval.sources import Scan, Shelf, is_url, scan
 from toolcrib.retrieval.watch import Watch
 from toolcrib.spec import CribError, Problem
 from toolcrib.system import trust
-from toolcrib.system.files import read_bytes
 
 Progress = Callable[[int, int], None]
 
@@ -42,7 +41,9 @@ def build(shelf: Shelf, progress: Progress) -> list[Problem]:
     def work(db: sqlite3.Connection) -> list[Problem]:
         with database.turn(db, patience=-1):
             found = scan(shelf)
-            _update_files(db, shelf, found, _outdated(db, found), progress)
+            # The cause of a failure may have passed, although the file is the same.
+            failed = [name for name, _ in _failures(db, found) if name in found.files]
+            _update_files(db, shelf, found, list(dict.fromkeys(_outdated(db, found) + failed)), progress)
             _update_urls(db, shelf, found.urls)
         return _problems(db, shelf, found) + semantic.embed_all(db, shelf.env, progress)
 
@@ -64,7 +65,7 @@ def refresh(db: sqlite3.Connection, shelf: Shelf) -> list[Problem]:
     if _outdated(db, found) or _untried(db, found):
         with database.turn(db, _PATIENCE_SECONDS) as ours:
             if not ours:
-                return [*found.problems, UNFINISHED]
+                return [UNFINISHED, *found.problems]
             _update_files(db, shelf, found, _outdated(db, found), lambda done, total: None)
             _update_urls(db, shelf, _untried(db, found))
             revision = database.revision(db)
@@ -89,7 +90,7 @@ def text_of(shelf: Shelf, source: str) -> str:
 
     found = scan(shelf)
     if source in found.files:
-        return readers.full_text(_read(shelf, source))
+        return readers.full_text(readers.read_file(shelf.folder / source))
     if source in found.urls and (text := database.using(database.location(shelf.folder, shelf.env), copy)):
         return text
     raise CribError(f"the agent {shelf.folder.name} has no document {source!r}")
@@ -104,11 +105,6 @@ def _outdated(db: sqlite3.Connection, found: Scan) -> list[str]:
 
 def _untried(db: sqlite3.Connection, found: Scan) -> list[str]:
     return [url for url in found.urls if not db.execute("SELECT 1 FROM sources WHERE name = ?", (url,)).fetchone()]
-
-
-def _read(shelf: Shelf, name: str) -> list[readers.Part]:
-    path = shelf.folder / name
-    return readers.read(read_bytes(path), path)
 
 
 def _update_files(db: sqlite3.Connection, shelf: Shelf, found: Scan, names: list[str], progress: Progress) -> None:
@@ -129,7 +125,7 @@ def _update_file(db: sqlite3.Connection, shelf: Shelf, found: Scan, name: str) -
     parts, problem = [], None
     if name in found.files:
         try:
-            parts = _read(shelf, name)
+            parts = readers.read_file(shelf.folder / name)
         except CribError as error:
             problem = error.problems[0]
         _record(db, name, found.files[name], problem)
@@ -176,12 +172,17 @@ def _record(db: sqlite3.Connection, name: str, stamp: str, problem: Problem | No
     )
 
 
-def _problems(db: sqlite3.Connection, shelf: Shelf, found: Scan) -> list[Problem]:
-    problems = list(found.problems)
+def _failures(db: sqlite3.Connection, found: Scan) -> Iterator[tuple[str, Problem]]:
     for name, said in db.execute("SELECT name, problem FROM sources WHERE problem IS NOT NULL"):
         message, line, fix = json.loads(said)
-        if is_url(name):
-            problems.append(shelf.problem(name, message, fix))
-        elif message != readers.NOT_TEXT or name in found.named:
-            problems.append(Problem(message, shelf.folder / name, line, fix, warning=True))
-    return problems
+        if message != readers.NOT_TEXT or name in found.named:
+            yield name, Problem(message, None, line, fix, warning=True)
+
+
+def _problems(db: sqlite3.Connection, shelf: Shelf, found: Scan) -> list[Problem]:
+    return found.problems + [
+        shelf.problem(name, problem.message, problem.fix)
+        if is_url(name)
+        else problem._replace(path=shelf.folder / name)
+        for name, problem in _failures(db, found)
+    ]

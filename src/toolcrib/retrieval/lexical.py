@@ -16,6 +16,7 @@ from toolcrib.retrieval.terms import STOPWORDS, analyse
 
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(terms, tokenize = "ascii tokenchars '+#'");
+INSERT INTO words (words, rank) VALUES ('hashsize', 32 << 20); -- Fewer and larger segments are less to merge.
 CREATE TABLE totals (texts INTEGER, characters INTEGER);
 INSERT INTO totals VALUES (0, 0);
 """

@@ -4,17 +4,20 @@ import csv
 import io
 import json
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from toolcrib.retrieval.chunks import Chunk, Syntax, split
 from toolcrib.spec import CribError, Problem
-from toolcrib.system.files import SIZE_LIMIT, decode
+from toolcrib.system.files import SIZE_LIMIT, decode, read_bytes
 
 NOT_TEXT = "is not a kind of document that can be read"
 """Said of a picture or an archive, which a folder of documents may well hold."""
 
+_SAMPLE = 8000
 _MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd"}
 _PROSE = {".txt", ".text", ".rst", ""}
 
@@ -29,6 +32,12 @@ class Part(NamedTuple):
     page: int | None = None
 
 
+def read_file(path: Path) -> list[Part]:
+    with suppress(OSError), open(path, "rb") as file:  # A film is not read whole to learn that it is one.
+        _refuse_binary(file.read(_SAMPLE), path)
+    return read(read_bytes(path), path)
+
+
 def read(data: bytes, path: Path) -> list[Part]:
     """A document's text. Its kind is told by the suffix of `path`."""
     suffix = path.suffix.lower()
@@ -39,17 +48,16 @@ def read(data: bytes, path: Path) -> list[Part]:
             raise
         except Exception as error:  # A damaged file can make a parser raise anything.
             raise CribError(Problem(f"cannot be read as {suffix[1:].upper()}: {error}", path)) from None
-    if b"\0" in data[:8000] and not _is_document(path):
+    _refuse_binary(data, path)
+    syntax: Syntax = "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE else "plain"
+    return [Part(decode(data, path), syntax, 1)]
+
+
+def _refuse_binary(data: bytes, path: Path) -> None:
+    is_named_as_a_document = path.suffix and path.suffix.lower() in {*_MARKDOWN, *_PROSE, *_READERS}
+    if b"\0" in data[:_SAMPLE] and not is_named_as_a_document:
         kinds = "Text, Markdown, source code, HTML, PDF, DOCX, CSV and notebooks can be searched."
         raise CribError(Problem(NOT_TEXT, path, fix=kinds))
-    return [
-        Part(decode(data, path), "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE else "plain", 1)
-    ]
-
-
-def _is_document(path: Path) -> bool:
-    """Whether its name promises something to read."""
-    return bool(path.suffix) and path.suffix.lower() in {*_MARKDOWN, *_PROSE, *_READERS}
 
 
 def passages(parts: list[Part]) -> Iterator[Chunk]:
@@ -73,11 +81,12 @@ def _markdown(html: str) -> Part:
     options = ConversionOptions(
         extract_metadata=False,
         compact_tables=True,
-        inline_data_media="alt_text_only",
         hidden_content="reachable",
         # Its own tidying drops forms and headers, which hold the title or the whole page on some sites.
         preprocessing=PreprocessingOptions(enabled=False),
         exclude_selectors=["nav"],
+        strip_tags=["a"],  # Their addresses would crowd out the text.
+        skip_images=True,
     )
     return Part(convert(html, options).content or "", "markdown")
 
@@ -125,20 +134,21 @@ def _notebook(data: bytes, path: Path) -> Iterator[Part]:
 def _table(data: bytes, path: Path) -> Iterator[Part]:
     """A passage for each row, with each value beside its column's name."""
     text = decode(data, path)
-    head = text[:5000]
 
-    def full_rows(delimiter: str) -> int:
-        widths = [len(row) for row in csv.reader(io.StringIO(head, newline=""), delimiter=delimiter) if row]
-        return max((widths.count(width) for width in set(widths) - {1}), default=0)
+    def shape(delimiter: str) -> tuple[int, int, str]:
+        """How many rows have the commonest number of columns, and that number."""
+        widths = Counter(map(len, csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=delimiter)))
+        return max(((rows, width, delimiter) for width, rows in widths.items() if width > 1), default=(0, 1, "\t"))
 
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=max("\t;,", key=full_rows))
+    _, width, delimiter = max(map(shape, "\t;,"), key=lambda found: found[0])
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     names: list[str] = []
     line = 1
     for row in rows:
         cells = [cell.strip() for cell in row]
         named = (f"{names[n]}: {cell}" if n < len(names) and names[n] else cell for n, cell in enumerate(cells) if cell)
-        yield Part(" | ".join(named).replace("\n", " "), line=line)
-        if not names and sum(map(bool, cells)) > 1:  # A title may stand above the header.
+        yield Part(" ".join(" | ".join(named).split()), line=line)
+        if not names and len(cells) >= width and sum(map(bool, cells)) > width / 2:  # Not a title above the header.
             names = [cell[:100] for cell in cells]
         line = rows.line_num + 1
 

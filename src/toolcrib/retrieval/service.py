@@ -34,7 +34,7 @@ def search(shelf: Shelf, query: str, k: int) -> tuple[list[Json], list[Problem]]
         with database.reading(db):
             ranked = list(fuse(lexical.rank(db, query, k)).items())[:k]
             hits = [hit for chunk, score in ranked for hit in _hit(db, chunk, score)]
-        return hits, problems + warnings
+        return hits, warnings + problems
 
     return database.using(database.location(shelf.folder, shelf.env), work)
 

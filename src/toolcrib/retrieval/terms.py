@@ -9,7 +9,7 @@ from itertools import pairwise
 import Stemmer
 
 _LONGEST_TERM = 80
-_REMEMBERED = 200_000
+_REMEMBERED = 400_000
 
 # Scripts that put no space between words: Thai, Lao, Myanmar, Khmer, kana and Han. Hangul glues on particles.
 _UNSPACED = (
@@ -19,6 +19,7 @@ _UNSPACED = (
 # The vowel signs of Indic scripts are part of a word, although \w leaves them out.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+)(\+\+|#(?!\w))?")
+_ORDINARY = re.compile(r"([A-Z]?[a-z]+|[0-9]+)[.,;:]?")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 # Accents, the optional vowel points of Hebrew and Arabic, soft hyphens, and possessives.
 _IGNORED = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad]|(?<=\w)['’]s\b")
@@ -29,13 +30,13 @@ _stemming = threading.Lock()
 
 
 def _stem(word: str) -> str:
+    word = word[:_LONGEST_TERM].casefold()
     with _stemming:
-        return str(_stemmer.stemWord(word[:_LONGEST_TERM].casefold().translate(_PLAIN)))
+        return str(_stemmer.stemWord(word if word.isascii() else word.translate(_PLAIN)))
 
 
 def _split(token: str) -> Iterator[str]:
-    if not token.isalpha() or not token.isascii():
-        token = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", token)))
+    token = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", token)))
     for unspaced, word, suffix in _WORD.findall(token):
         if unspaced:
             yield from unspaced
@@ -57,7 +58,8 @@ class _Known(dict[str, str]):
     def __missing__(self, token: str) -> str:
         if len(self) > _REMEMBERED:
             self.clear()
-        terms = " ".join(_split(token))
+        ordinary = _ORDINARY.fullmatch(token)
+        terms = _stem(ordinary[1]) if ordinary else " ".join(_split(token))
         if len(token) <= _LONGEST_TERM:
             self[token] = terms
         return terms

@@ -1,9 +1,10 @@
 """Fetching a document that is listed by its URL."""
 
-import ipaddress
 import json
 import socket
 import time
+from contextlib import closing
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,10 @@ _SUFFIXES = {
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+_IPV6_UNICAST = ip_network("2000::/3")
+_IPV4_IN_IPV6 = [ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96")]
+# Python calls these global: multicast, Azure's host agent, protocol assignments, and 6to4.
+_NOT_THE_INTERNET = [*map(ip_network, ("224.0.0.0/4", "168.63.129.16", "192.0.0.0/24", "192.88.99.0/24", "2002::/16"))]
 
 
 class Page(NamedTuple):
@@ -40,12 +45,11 @@ class Private(CribError):
 def fetch(url: str, stamp: str, *, public_only: bool) -> Page | None:
     """None if it is as it was when `stamp` was made."""
     headers = {"user-agent": f"toolcrib/{__version__}", **json.loads(stamp or "{}")}
-    hooks = {"request": [_keep_public]} if public_only else {}
     deadline = time.monotonic() + _TOTAL_SECONDS
     try:
         with (
-            httpx.Client(headers=headers, timeout=_SILENCE_SECONDS, follow_redirects=True, event_hooks=hooks) as client,
-            client.stream("GET", url) as response,
+            httpx.Client(headers=headers, timeout=_SILENCE_SECONDS) as client,
+            closing(_follow(client, url, public_only)) as response,
         ):
             if response.status_code == 304:
                 return None
@@ -71,13 +75,33 @@ def fetch(url: str, stamp: str, *, public_only: bool) -> Page | None:
     return Page(parts, json.dumps(asking))
 
 
+def is_public(text: str) -> bool:
+    address = ip_address(text)
+    if address.version == 6 and address not in _IPV6_UNICAST:
+        return any(address in network for network in _IPV4_IN_IPV6) and is_public(str(ip_address(address.packed[12:])))
+    return address.is_global and not any(address in network for network in _NOT_THE_INTERNET)
+
+
+def _follow(client: httpx.Client, url: str, public_only: bool) -> httpx.Response:
+    """By hand, since httpx would read a redirect's body without limit."""
+    request = client.build_request("GET", url)
+    for _ in range(client.max_redirects):
+        if public_only:
+            _keep_public(request)
+        response = client.send(request, stream=True)
+        if not response.next_request:
+            return response
+        response.close()
+        request = response.next_request
+    raise CribError("it redirects without end")
+
+
 def _keep_public(request: httpx.Request) -> None:
-    """Runs for each redirect too. The connection is checked as well, since a name can resolve anew."""
+    """The connection is checked as well, since a name can resolve anew."""
     host, connecting_to = request.url.raw_host.decode(), []
 
     def require_public(address: str) -> None:
-        parsed = ipaddress.ip_address(address)
-        if not (getattr(parsed, "ipv4_mapped", None) or parsed).is_global:
+        if not is_public(address):
             raise Private(f"{host} is a private address")
 
     def trace(event: str, details: dict[str, Any]) -> None:
