@@ -56,6 +56,12 @@ def test_with_nothing_set_up_it_says_what_to_do():
         _ = Models(os.environ).default
 
 
+def test_a_broken_key_is_refused_without_being_shown():
+    with Scripted() as server, pytest.raises(CribError, match=r"^the key for compatible \(from environment\) has a"):
+        models = Models({**os.environ, **server.env, "OPENAI_API_KEY": "sk-one\ntwo"})
+        models.names(models.endpoint("compatible"))
+
+
 def test_a_key_is_enough():
     assert Models({**os.environ, "ANTHROPIC_API_KEY": KEY}).default.startswith("anthropic:claude-")
 

@@ -28,7 +28,7 @@ def login(provider: str, url: str, remove: bool) -> None:
         key = click.prompt(f"Key for {url}", default="", show_default=False, hide_input=True, err=True).strip()
     else:
         key = sys.stdin.readline().removeprefix("\ufeff").strip()
-    if not re.fullmatch(r"[!-~]*", key):
+    if not providers.is_key(key):
         raise click.UsageError("a key has no spaces, and only ASCII characters")
     if not key and url == known.url and not known.local:
         raise click.UsageError("no key was given")

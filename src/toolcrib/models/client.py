@@ -102,6 +102,8 @@ class Models:
         if not endpoint.source and not provider.local:
             how = f"`, or set {provider.prefix}_API_KEY" if provider.url else " --url URL`, or set OPENAI_BASE_URL"
             raise CribError(Problem(f"{name} is not set up", fix=f"Run `toolcrib login {name}{how}."))
+        if not providers.is_key(endpoint.key):  # The SDK's own error would repeat it.
+            raise CribError(f"the key for {name} (from {endpoint.source}) has a space or a character that no key has")
         sdk = "anthropic" if provider.wire == "anthropic" else "openai"
         job = {"provider": name, "url": endpoint.url, "key": endpoint.key, "sdk": sdk, "path": path, "body": body}
         for batch in self._batches(job):

@@ -97,6 +97,10 @@ def given(provider: Provider, variables: Mapping[str, str]) -> tuple[str, str]:
     return url.rstrip("/"), key or short
 
 
+def is_key(text: str) -> bool:
+    return re.fullmatch(r"[!-~]*", text) is not None
+
+
 def shown(url: str) -> str:
     """An address without any password in it."""
     return re.sub(r"//[^/]*@", "//", url)

@@ -10,20 +10,18 @@ _MOST = 100_000
 _NUMBER = r"-?\d{1,15}(?:\.\d+)?"
 _RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})")
 _COUNTED = ("choices", "sample")
+_WAYS = ("choice", "shuffle", "uniform", *_COUNTED)
 
 
 def draw(words: list[str], read: Callable[[str], str]) -> str:
-    way, words = (
-        (words[0], words[1:])
-        if words and words[0] in ("choice", "shuffle", "uniform", *_COUNTED)
-        else ("choice", words)
-    )
+    way, *words = words if words and words[0] in _WAYS else ["choice", *words]
     count = 1
     if way in _COUNTED:
         if not words or not re.fullmatch(r"\d{1,5}", words[0]):
             raise CribError(f"{way} takes a count below {_MOST} first")
         count, words = int(words[0]), words[1:]
-    if way not in ("sample", "shuffle") and (ends := _RANGE.fullmatch((".." if way == "uniform" else " ").join(words))):
+    ends = _RANGE.fullmatch((".." if way == "uniform" else " ").join(words))
+    if ends and way not in ("sample", "shuffle"):
         return "\n".join(_between(ends[1], ends[2]) for _ in range(count))
     if way == "uniform":
         raise CribError("uniform takes A..B, or two numbers")
