@@ -1,5 +1,6 @@
 # @meta confirm diff
 # @meta path path
+# @meta timeout 0
 
 from _remove import remove
 from _text import counted, existing
