@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolcrib.crib import Crib
 from toolcrib.mcp_server.guard import TOKEN_VARIABLE
+from toolcrib.mcp_server.offer import OnBuild
 from toolcrib.mcp_server.server import CribServer
 from toolcrib.runtime.caller import Caller
 from toolcrib.spec import CribError, Problem
@@ -30,10 +31,12 @@ class Endpoint:
     that some other replica opened is served without one.
     """
 
-    def __init__(self, crib: Crib, caller: Caller, *, agent: str = "", find: bool = False) -> None:
+    def __init__(
+        self, crib: Crib, caller: Caller, *, agent: str = "", find: bool = False, on_build: OnBuild = lambda _: None
+    ) -> None:
         # With the token, a tool could approve its own calls.
         env = {name: value for name, value in caller.env.items() if name != TOKEN_VARIABLE}
-        self._server = server = CribServer(crib, caller._replace(env=env), agent=agent, find=find)
+        self._server = server = CribServer(crib, caller._replace(env=env), agent=agent, find=find, on_build=on_build)
         self._ours = StreamableHTTPSessionManager(server, max_request_body_size=SIZE_LIMIT)
         self._others = StreamableHTTPSessionManager(server, stateless=True, max_request_body_size=SIZE_LIMIT)
 
@@ -47,7 +50,8 @@ class Endpoint:
         here = digest(repr((socket.gethostname(), scope.get("server"))).encode())
         session, _, opener = Headers(scope=scope).get(MCP_SESSION_ID_HEADER, "").partition(".")
         if opener and opener != here:
-            return await self._others.handle_request(scope, receive, send)
+            await self._others.handle_request(scope, receive, send)
+            return
         if opener:
             MutableHeaders(scope=scope)[MCP_SESSION_ID_HEADER] = session
 
@@ -81,7 +85,7 @@ def url(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def serve(app: ASGIApp, *listeners: socket.socket) -> None:
     """Until a signal to stop. Requests under way then get a moment, after which their tools are ended."""
     import uvicorn
 
@@ -96,4 +100,4 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
     server = uvicorn.Server(config)
     # uvicorn reports each request that it cuts short as a crash.
     logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
-    server.run([listener])
+    server.run(list(listeners))

@@ -12,9 +12,12 @@ from typing import NamedTuple
 from toolcrib.crib import Crib, manifest
 from toolcrib.crib.locate import LISTS
 from toolcrib.runtime.finder import finder_tools
-from toolcrib.spec import Agent, CribError, Tool
+from toolcrib.spec import Agent, CribError, Problem, Tool
 from toolcrib.spec.text import visible
 from toolcrib.system.home import Env
+
+OnBuild = Callable[[list[Problem]], None]
+"""Called on the watcher's thread, once it is watching and after each build, with that build's problems."""
 
 
 class Offer(NamedTuple):
@@ -24,8 +27,8 @@ class Offer(NamedTuple):
 
 
 class Offering:
-    def __init__(self, crib: Crib, agent: str, find: bool) -> None:
-        self._agent, self._find = agent, find
+    def __init__(self, crib: Crib, agent: str, find: bool, on_build: OnBuild) -> None:
+        self._agent, self._find, self._on_build = agent, find, on_build
         self._offer = self._read(crib)
         self._changed = asyncio.Event()
 
@@ -48,7 +51,8 @@ class Offering:
     def following_edits(self, env: Env) -> Iterator[None]:
         loop, stop = asyncio.get_running_loop(), threading.Event()
 
-        def built() -> None:
+        def built(problems: list[Problem]) -> None:
+            self._on_build(problems)
             with suppress(RuntimeError):  # The loop has closed.
                 loop.call_soon_threadsafe(self.now)
 
@@ -69,14 +73,12 @@ class Offering:
         return Offer(crib, agent, {tool.name: tool for tool in (finder_tools(tools) if self._find else tools)})
 
 
-def _build_on_edits(root: Path, env: Env, stop: threading.Event, built: Callable[[], None]) -> None:
+def _build_on_edits(root: Path, env: Env, stop: threading.Event, built: OnBuild) -> None:
     from toolcrib.crib.watch import changes
 
     try:
         for number, _ in enumerate(changes(root, stop)):
-            if number or _was_edited_since_build(root):
-                _rebuild(root, env)
-            built()
+            built(_rebuild(root, env) if number or _was_edited_since_build(root) else [])
     except (OSError, RuntimeError) as error:
         _say(f"Edits to {root} will not be noticed: {error}")
 
@@ -93,16 +95,18 @@ def _changed_at(path: Path) -> int:
     return 0
 
 
-def _rebuild(root: Path, env: Env) -> None:
+def _rebuild(root: Path, env: Env) -> list[Problem]:
     from toolcrib.crib.build import build
 
     try:
-        plan = build(root, env)
-        problems, has_failed = list(map(str, plan.problems)), plan.failed
+        problems = build(root, env).problems
     except (CribError, OSError) as error:
-        problems, has_failed = [str(error)], True
-    for line in [*problems, *["Not built: the last build is still served."] * has_failed]:
-        _say(line)
+        problems = error.problems if isinstance(error, CribError) else [Problem(str(error))]
+    for problem in problems:
+        _say(str(problem))
+    if not all(problem.warning for problem in problems):
+        _say("The last good build is still served.")
+    return problems
 
 
 def _say(text: str) -> None:

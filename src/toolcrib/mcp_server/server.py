@@ -16,7 +16,7 @@ from toolcrib import __version__
 from toolcrib.crib import Crib
 from toolcrib.mcp_server.agents import AgentViews, Paging
 from toolcrib.mcp_server.calls import Calls
-from toolcrib.mcp_server.offer import Offering
+from toolcrib.mcp_server.offer import Offering, OnBuild
 from toolcrib.mcp_server.results import encodable
 from toolcrib.runtime.caller import Caller
 from toolcrib.runtime.pending import call_threads
@@ -30,10 +30,12 @@ _TIDY_SECONDS = 30
 class CribServer(Server[Json]):
     """A crib's tools, or one agent's. Each call is made as `caller`, with its own way to ask and to cancel."""
 
-    def __init__(self, crib: Crib, caller: Caller, *, agent: str = "", find: bool = False) -> None:
+    def __init__(
+        self, crib: Crib, caller: Caller, *, agent: str = "", find: bool = False, on_build: OnBuild = lambda _: None
+    ) -> None:
         self._spares, self._threads = Spares(), call_threads()
         self._caller = caller = caller._replace(spares=self._spares, stdio=None)
-        self._offering = Offering(crib, agent, find)
+        self._offering = Offering(crib, agent, find, on_build)
         self._calls = Calls(self._offering, caller, self._threads)
         self._bus = InMemorySubscriptionBus()
         views = AgentViews(self._offering, caller, self._threads)
