@@ -131,6 +131,16 @@ def test_a_library_that_starts_a_thread_still_has_it(either, tmp_path):
     assert either.call("job", env={"PYTHONPATH": tmp_path}) == "true"
 
 
+def test_a_package_that_is_edited_in_place_or_keeps_a_random_generator(either, tmp_path):
+    (tmp_path / "mylib").mkdir()
+    (tmp_path / "mylib/__init__.py").write_text("from mylib.inner import draw")
+    (tmp_path / "mylib/inner.py").write_text("def draw(): return 'old'")
+    env = {"PYTHONPATH": tmp_path}
+    assert either.build(python("import mylib; return mylib.draw()")).call("job", env=env) == "old"
+    (tmp_path / "mylib/inner.py").write_text("import random\ndraw = random.Random().random")
+    assert len({float(either.call("job", env=env)) for _ in range(2)}) == 2
+
+
 def test_random_numbers_differ_between_calls(either):
     either.build(python("import numpy.random, random; return [numpy.random.rand(), random.random()]"))
     first, second = (json.loads(either.call("job")) for _ in range(2))

@@ -13,7 +13,7 @@ from toolcrib.runtime.capture import Capture
 from toolcrib.runtime.environment import DEPTH_LIMIT, redact, secrets_of, tool_environment
 from toolcrib.runtime.results import present
 from toolcrib.runtime.scripts import Output, run_script
-from toolcrib.spec import CribError, Json, Outcome, Result, Tool
+from toolcrib.spec import CribError, Json, Outcome, Problem, Result, Tool
 from toolcrib.spec.arguments import conform, parse
 from toolcrib.system import settings
 from toolcrib.system.home import Env
@@ -36,7 +36,9 @@ def call(crib: Crib, tool: Tool, arguments: str | Json, caller: Caller) -> Resul
         result = _run(crib, tool, bound, caller, gate, dotenv)
     except (CribError, OSError) as error:
         outcome = "cancelled" if caller.is_cancelled() else "refused" if isinstance(error, RefusedError) else blame
-        message = Capture(str(error).encode(errors="replace")).text(10_000)[0]
+        problems = error.problems if isinstance(error, CribError) else [Problem(str(error))]
+        said = "\n".join(problem.seen_from(caller.folder) for problem in problems)
+        message = Capture(said.encode(errors="replace")).text(10_000)[0]
         result = Result.failure(outcome, redact(message, secrets_of(caller, dotenv)))
     except KeyboardInterrupt:
         result = Result.failure("cancelled", f"{tool.label} was cancelled")

@@ -12,7 +12,7 @@ from toolcrib.runtime.approval import Gate
 from toolcrib.runtime.caller import Caller
 from toolcrib.runtime.capture import RESULT_LIMIT, Capture
 from toolcrib.runtime.process import Process, Setting
-from toolcrib.runtime.supervision import Ending, Supervisor
+from toolcrib.runtime.supervision import LIVE_LIMIT, Ending, Supervisor
 from toolcrib.spec import CribError, Json, Outcome, Tool
 
 DEFAULT_TIMEOUT = 120
@@ -62,11 +62,14 @@ def run_script(tool: Tool, arguments: Json, site: Site, caller: Caller, gate: Ga
     printed = Capture() if tool.meta.terminal else supervisor.stdout
     so_far = written if written and written.size else printed
     kind = value.take_letter() if value else ""
+    # A person who has just seen it all need not read it again in the error.
+    is_seen = caller.live and not caller.for_model and supervisor.stderr.size <= LIVE_LIMIT
+    stderr = None if is_seen else supervisor.stderr
     if isinstance(ending, int) and kind == "e":
-        return Output(so_far, "", "failed", value, supervisor.stderr)
+        return Output(so_far, "", "failed", value, stderr)
     if ending != 0:
         outcome, message = _explain(ending, timeout)
-        return Output(so_far, "", outcome, Capture(f"{tool.label} {message}".encode()), supervisor.stderr)
+        return Output(so_far, "", outcome, Capture(f"{tool.label} {message}".encode()), stderr)
     return Output(value, kind) if value else Output(so_far)
 
 

@@ -21,7 +21,7 @@ Ending = int | Literal["timeout", "cancelled", "flood"]
 """An exit code, negative for a signal, or why the tool was stopped."""
 
 _TICK_MS = 20
-_LIVE_LIMIT = 1 << 20
+LIVE_LIMIT = 1 << 20
 _STDERR_LIMIT = 16 << 10
 _SETTLING_SECONDS = 1
 
@@ -100,7 +100,7 @@ class Supervisor:
         if not (chunk := os.read(descriptor, 1 << 16)):
             self._poll.unregister(descriptor)
             del self._streams[descriptor]
-        elif self._caller.live and capture.size < _LIVE_LIMIT:
+        elif self._caller.live and capture.size < LIVE_LIMIT:
             self._caller.live(number, chunk)
         capture.add(chunk)
 

@@ -14,10 +14,13 @@ class Problem(NamedTuple):
     warning: bool = False
 
     def __str__(self) -> str:
+        return self.seen_from(os.getcwd())
+
+    def seen_from(self, folder: str | Path) -> str:
+        """With its path relative to a folder that holds it."""
         place = ""
         if self.path:
-            here = os.getcwd()
-            place = str(self.path.relative_to(here) if self.path.is_relative_to(here) else self.path)
+            place = str(self.path).removeprefix(f"{folder}/")
             place += f":{self.line}: " if self.line else ": "
         return f"{place}{'warning: ' * self.warning}{self.message}" + (f"\n  {self.fix}" if self.fix else "")
 

@@ -23,6 +23,7 @@ from importlib.machinery import SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import NoReturn
 
     from toolcrib.languages.python import launcher
@@ -38,17 +39,34 @@ def main() -> None:
     control = socket.socket(fileno=os.dup(0))
     _place(os.open(os.devnull, os.O_RDONLY), 0)
     watch = {path: _mtime(path) for path in (sys.executable, *sys.path)}
+    descriptors = os.listdir("/dev/fd")
     names, sys.argv[1:] = sys.argv[1:], []
     for name in names:
         # The tool's own import will fail in the same way, and be reported.
         with contextlib.suppress(Exception):
             __import__(name)
-    files = [getattr(sys.modules.get(name), "__file__", None) for name in names]
-    watch.update({path: _mtime(path) for path in [launcher.__file__, *files] if path})
+    watch.update({path: _mtime(path) for path in _files_to_watch(names)})
     sys.stdout.flush()
+    # Children would share a file or socket that a library has opened.
+    forks = len(os.listdir("/dev/fd")) == len(descriptors) and not _has_own_random() and _can_fork()
     gc.freeze()
-    control.sendall(json.dumps({"forks": _can_fork(), "watch": watch}).encode() + b"\n")
+    control.sendall(json.dumps({"forks": forks, "watch": watch}).encode() + b"\n")
     _wait(control)
+
+
+def _files_to_watch(names: list[str]) -> Iterator[str]:
+    """An installer changes a folder of `sys.path`. Code that lies elsewhere may be edited in place, file by file."""
+    standard = os.path.dirname(os.__file__)
+    for name, module in list(sys.modules.items()):
+        path = getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(path, str) and (name in names or not (path.startswith(standard) or "-packages/" in path)):
+            yield path
+
+
+def _has_own_random() -> bool:
+    """Whether a library has made a generator, from which every child would draw the same numbers."""
+    random = sys.modules.get("random")
+    return bool(random and any(type(each) is random.Random and each is not random._inst for each in gc.get_objects()))
 
 
 def _can_fork() -> bool:
