@@ -19,6 +19,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	for script in agents/*/tools.py; do $(BIN)/mypy $$script || exit; done
 	$(BIN)/lint-imports --no-cache
 	shellcheck .ci/run $$(git ls-files '*.sh')
 
