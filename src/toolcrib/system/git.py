@@ -34,6 +34,7 @@ _FLAGS = {
     "diff": _NO_DRIVERS,
     "log": _NO_DRIVERS,
     "show": _NO_DRIVERS,
+    "clone": ("--bare", "--no-local", "--template="),
     "fetch": ("--no-recurse-submodules",),
     "push": ("--no-recurse-submodules",),
 }
@@ -63,14 +64,14 @@ def run(
 ) -> bytes:
     """What `git COMMAND WORDS` prints in a folder. Put `--end-of-options` before any word that is someone else's.
 
-    Only `fetch`, `push` and `ls-remote` may reach another repository, and they are for folders that we made.
+    Only `clone`, `fetch` and `push` may reach another repository, and they are for folders that we made.
     `watch` is called while git runs, and may stop it by raising.
     """
     settings = _INERT | (_without_filters(folder, env, timeout) if command in _READ_THE_WORK_TREE else {})
     if not (git := which("git", env)):
         raise GitError(Problem("git is not installed", fix="Install it, or add its folder to PATH."))
     argv = [git, "--no-pager", "-C", str(folder), command, *_FLAGS.get(command, ()), *words]
-    variables = _environment(env, settings, _TRANSPORTS if command in ("fetch", "push", "ls-remote") else "none")
+    variables = _environment(env, settings, _TRANSPORTS if command in ("clone", "fetch", "push") else "none")
     deadline = time.monotonic() + timeout
     with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
         stdin.write(input)

@@ -15,7 +15,7 @@ from toolcrib.system.home import Env
 from toolcrib.system.trees import File, Tree
 
 DOWNLOAD_LIMIT = 512 << 20
-NETWORK_SECONDS = 600
+_NETWORK_SECONDS = 600
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _REF = re.compile(r"\w[\w./+@-]*")
 _REMOTE = re.compile(r"[^/]*:")
@@ -41,6 +41,9 @@ class Snapshot(NamedTuple):
         """The paths in a folder, given with its last slash."""
         return [path for path in self.entries if path.startswith(folder) and os.path.basename(path) != trees.FINDER]
 
+    def folder(self, folder: str) -> Tree:
+        return {path.removeprefix(folder): file for path, file in self.read(self.under(folder)).items()}
+
     def read(self, paths: Iterable[str]) -> Tree:
         wanted = {path: self.entries[path] for path in paths}
         trees.check({path: entry.size for path, entry in wanted.items()}, self.url)
@@ -64,35 +67,62 @@ def address(url: str) -> str:
 
 @contextmanager
 def fetched(url: str, ref: str = "", env: Env = os.environ) -> Iterator[Snapshot]:
-    """A branch, tag or commit; by default, the main branch."""
-    if ref and not _REF.fullmatch(ref):
-        raise CribError(f"{ref!r} is not the name of a branch, a tag or a commit")
-    with empty_store(env) as store:
-
-        def watch() -> None:
-            if _size(store) > DOWNLOAD_LIMIT:
-                raise CribError(f"{address(url)} is larger than the limit of {DOWNLOAD_LIMIT >> 20} MB")
-
-        reach(store, "fetch", url, ref or "HEAD", flags=("--quiet", "--depth=1", "--no-tags"), env=env, watch=watch)
-        commit = git.run(store, "rev-parse", "--verify", "FETCH_HEAD^{commit}", env=env).decode().strip()
-        yield Snapshot(address(url), commit, _entries(store, commit, env), store, env)
+    """A branch, a tag or a commit; by default, the main branch."""
+    _check_ref(ref)
+    with _scratch() as store:
+        git.run(store, "init", "--quiet", "--bare", "--template=", env=env)
+        _reach(store, env, ["fetch", "--depth=1", "--no-tags"], url, ref or "HEAD")
+        yield _snapshot(store, url, "FETCH_HEAD", env)
 
 
 @contextmanager
-def empty_store(env: Env) -> Iterator[Path]:
+def cloned(url: str, env: Env = os.environ) -> Iterator[Snapshot]:
+    """The main branch, to `push` a change of. In an empty repository it has no commit."""
+    with _scratch() as store:
+        _reach(store, env, ["clone", "--depth=1", "--no-tags"], url, ".")
+        is_empty = not git.run(store, "for-each-ref", env=env)
+        yield Snapshot(address(url), "", {}, store, env) if is_empty else _snapshot(store, url, "HEAD", env)
+
+
+def push(base: Snapshot, url: str, branch: str, message: str, removed: str, added: Tree) -> None:
+    """Commit as the user, with one folder removed and some files added. Never by force."""
+    _check_ref(branch)
+    store, env = base.store, base.env
+    target = f"refs/heads/{branch}" if branch else os.fsdecode(git.run(store, "symbolic-ref", "HEAD", env=env).strip())
+    lines = [b"commit refs/new", b"committer " + git.run(store, "var", "GIT_COMMITTER_IDENT", env=env).strip()]
+    lines += [_counted(message.encode()), *([f"from {base.commit}".encode()] if base.commit else [])]
+    lines.append(f"D {removed}".encode())
+    for path, file in added.items():
+        lines += [f"M {'100755' if file.executable else '100644'} inline {path}".encode(), _counted(file.data)]
+    git.run(store, "fast-import", "--quiet", env=env, input=b"\n".join([*lines, b""]))
+    _reach(store, env, ["push"], url, f"refs/new:{target}")
+
+
+def _counted(data: bytes) -> bytes:
+    return b"data %d\n%s" % (len(data), data)
+
+
+def _check_ref(ref: str) -> None:
+    if ref and not _REF.fullmatch(ref):
+        raise CribError(f"{ref!r} is not the name of a branch, a tag or a commit")
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="toolcrib-", ignore_cleanup_errors=True) as folder:
-        git.run(Path(folder), "init", "--quiet", "--bare", "--template=", env=env)
         yield Path(folder)
 
 
-def reach(
-    store: Path, command: str, url: str, *refs: str, flags: Iterable[str], env: Env, watch: git.Watch = lambda: None
-) -> bytes:
-    """Run a git command that talks to another repository."""
-    words = (*flags, "--end-of-options", _reachable(url), *refs)
+def _reach(store: Path, env: Env, command: list[str], url: str, word: str) -> None:
+    def watch() -> None:
+        if _size(store) > DOWNLOAD_LIMIT:
+            raise CribError(f"it is larger than the limit of {DOWNLOAD_LIMIT >> 20} MB")
+
+    words = (*command, "--quiet", "--end-of-options", _reachable(url), word)
     try:
-        return git.run(store, command, *words, env=env, timeout=NETWORK_SECONDS, watch=watch)
-    except git.GitError as error:
+        git.run(store, *words, env=env, timeout=_NETWORK_SECONDS, watch=watch)
+        watch()
+    except CribError as error:
         said = error.problems[0]
         raise CribError(Problem(f"{address(url)}: {said.message.replace(url, address(url))}", fix=said.fix)) from None
 
@@ -103,14 +133,15 @@ def _reachable(url: str) -> str:
     return url if _REMOTE.match(url) else os.path.abspath(os.path.expanduser(url))
 
 
-def _entries(store: Path, commit: str, env: Env) -> dict[str, Entry]:
+def _snapshot(store: Path, url: str, revision: str, env: Env) -> Snapshot:
+    commit = git.run(store, "rev-parse", "--verify", f"{revision}^{{commit}}", env=env).decode().strip()
     records = git.run(store, "ls-tree", "-r", "-l", "-z", commit, env=env).split(b"\0")[:-1]
     entries = {}
     for record in records:
         facts, _, path = record.decode(errors="surrogateescape").partition("\t")
         mode, _, name, size = facts.split()
         entries[path] = Entry(mode, name, int(size) if size.isdecimal() else 0)
-    return entries
+    return Snapshot(address(url), commit, entries, store, env)
 
 
 def _size(store: Path) -> int:

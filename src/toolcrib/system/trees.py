@@ -2,6 +2,7 @@
 
 import os
 import stat
+import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -40,6 +41,28 @@ def write_folder(folder: Path, tree: Tree) -> None:
         made = os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if file.executable else 0o666)
         with open(made, "wb") as stream:
             stream.write(file.data)
+
+
+def replace_folder(folder: Path, tree: Tree) -> None:
+    """Make a folder hold these files and no others, or leave it as it was."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", suffix=".staged", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        write_folder(new, tree)
+        try:
+            if os.path.lexists(folder):
+                folder.rename(old)
+            new.rename(folder)
+        finally:
+            if new.exists() and os.path.lexists(old):
+                old.rename(folder)
+
+
+def check_inside(root: Path, *places: Path) -> None:
+    """A cloned folder may hold links, and writing through one would write elsewhere."""
+    for place in places:
+        if not Path(os.path.realpath(place)).is_relative_to(os.path.realpath(root)):
+            raise CribError(Problem(f"leads outside {root}, so nothing is written there", place))
 
 
 def check(sizes: Mapping[str, int], origin: str) -> None:
