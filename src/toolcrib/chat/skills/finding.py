@@ -42,6 +42,10 @@ class Skill(NamedTuple):
         return " ".join([f"/{self.name}", *map(str.upper, self.arguments)])
 
 
+def own_dir(env: Env) -> Path:
+    return data_dir(env) / "skills"
+
+
 def installed_dir(env: Env) -> Path:
     """Apart from the user's own, so that no lost record can make one pass for the other."""
     return data_dir(env) / "installed-skills"
@@ -82,7 +86,7 @@ def load(folder: Path, origin: Origin, env: Env) -> tuple[Skill, Tree]:
 
 
 def read_files(folder: Path, *, follow_links: bool = False) -> Tree:
-    if FILE not in (tree := trees.read_folder(folder, follow_links=follow_links)):
+    if not (folder / FILE).is_file() or FILE not in (tree := trees.read_folder(folder, follow_links=follow_links)):
         raise CribError(Problem(f"is not a skill: it has no {FILE}", folder))
     return tree
 
@@ -103,7 +107,7 @@ def _skill(folder: Path, origin: Origin, verdict: Verdict, header: Header) -> Sk
 
 
 def _candidates(folder: Path, env: Env, problems: list[Problem]) -> Iterator[tuple[Path, Origin]]:
-    for shelf in (data_dir(env) / "skills", *(home_dir(env) / name for name in _SHARED)):
+    for shelf in (own_dir(env), *(home_dir(env) / name for name in _SHARED)):
         try:
             foreign = _installed_by_others(env) if shelf.parent.name == ".agents" else set()
         except CribError as error:

@@ -67,6 +67,11 @@ def read_body(data: bytes, path: Path) -> str:
     return decode(data, path)[len(decode(_fenced(data, path)[0].rstrip(), path)) :].strip()
 
 
+def check_text(data: bytes, path: Path) -> None:
+    read_header(data, path)
+    read_body(data, path)
+
+
 def _fenced(data: bytes, path: Path) -> re.Match[bytes]:
     if fenced := _FENCED.match(data[:HEADER_LIMIT]):
         return fenced

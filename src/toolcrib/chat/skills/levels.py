@@ -1,5 +1,6 @@
 """How far a skill is trusted. That follows from where it lies and who vouches for its files, never from its words."""
 
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -41,6 +42,19 @@ def choices(env: Env) -> Choices:
 
 def choosing(env: Env) -> AbstractContextManager[Json]:
     return store.editing(_path(env))
+
+
+def trust_keys(keys: Mapping[str, str], env: Env) -> None:
+    with choosing(env) as chosen:
+        chosen.setdefault("keys", {}).update(keys)
+
+
+def distrust_keys(fingerprints: Iterable[str], env: Env) -> None:
+    with choosing(env) as chosen:
+        if not (known := chosen.get("keys", {}).keys() & set(fingerprints)):
+            raise CribError("that key is not among those that you trust; `toolcrib skills trust` lists them")
+        for fingerprint in known:
+            del chosen["keys"][fingerprint]
 
 
 def judge(name: str, tree: Tree, chosen: Choices, env: Env) -> Verdict:
