@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import run
 from toolcrib.retrieval import indexing, service
+from toolcrib.system.files import write_atomic
 
 
 @pytest.fixture(params=["by looking", "by watching"])
@@ -56,9 +57,18 @@ def test_a_search_notices_an_edit_behind_a_link(settled, home, link):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can say that nothing changed")
 @pytest.mark.parametrize("settled", ["by watching"], indirect=True)
-def test_many_unchanged_files_are_not_looked_at(settled, monkeypatch):
+def test_of_many_files_only_an_edited_one_is_looked_at(settled, monkeypatch):
     monkeypatch.delattr(indexing, "scan")
-    assert settled.sources("seal") == ["docs/sub/b.md"]
+    for word in ("beluga", "narwhal"):
+        write_atomic(settled.folder / "docs/a.md", word)
+        assert settled.sources(word) == ["docs/a.md"]
+
+
+def test_a_search_notices_a_file_that_became_a_link_to_a_secret(settled):
+    (settled.folder / ".env").write_text("beluga")
+    (settled.folder / "docs/a.md").unlink()
+    (settled.folder / "docs/a.md").symlink_to("../.env")
+    assert settled.sources("beluga walrus") == []
 
 
 def test_only_what_changed_is_indexed(library):

@@ -67,6 +67,7 @@ CODE_CELL = {
         ("a.csv", 'Name,Food\nseal,"fish,\nraw"\nwalrus,clams', {"line": 4, "text": "Name: walrus | Food: clams"}),
         ("a.csv", "Our zoo;\n\nName;Kilos\nwalrus;900,5\n;\n", {"line": 4, "text": "Name: walrus | Kilos: 900,5"}),
         ("a.csv", "Day,1\nName,Food,Age\nwalrus,,3", {"line": 3, "text": "Name: walrus | Age: 3"}),
+        ("a.htm", "<title>Zoo</title><meta name=a content=b>A walrus", {"heading": "Zoo", "text": "# Zoo\n\nA walrus"}),
         ("a.tsv", "Name\tFood\nwalrus\tclams, raw", {"line": 2, "text": "Name: walrus | Food: clams, raw"}),
         (
             "a.ipynb",
@@ -98,11 +99,12 @@ def test_a_file_reads_the_same_however_it_was_saved(name, line_end):
         ("a.pdf", b"%PDF-1.4 cut short", "a.pdf: warning: cannot be read as PDF"),
         ("a.pdf", pdf(""), "a.pdf: warning: holds no text"),
         ("a.docx", b"no zip", "a.docx: warning: cannot be read as DOCX"),
+        ("a.html", "<div>" * 2000 + "deep", "a.html: warning: cannot be read whole"),
         ("a.ipynb", b"[]", "a.ipynb: warning: cannot be read as IPYNB"),
         ("a.txt", b"ok\ncaf\xe9", "a.txt:2: warning: is not UTF-8 text"),
         ("a.txt", "hello".encode("utf-16"), "a.txt:1: warning: is not UTF-8 text"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_unreadable_file_is_named_at_every_build_and_the_rest_goes_on(library, name, content, message):
     library.write({f"docs/{name}": content, "docs/good.md": "walrus"})

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolcrib.retrieval import database, readers, semantic
-from toolcrib.retrieval.sources import Scan, Shelf, is_url, scan
+from toolcrib.retrieval.sources import Scan, Shelf, is_url, restamp, scan
 from toolcrib.retrieval.watch import Watch
 from toolcrib.spec import CribError, Problem
 from toolcrib.system import trust
@@ -26,8 +26,8 @@ _MANY_FILES = 500
 class _Checked(NamedTuple):
     entries: tuple[str, ...]
     revision: bytes
+    found: Scan
     watch: Watch
-    problems: list[Problem]
 
 
 _checked: dict[Path, _Checked] = {}
@@ -57,22 +57,30 @@ def refresh(db: sqlite3.Connection, shelf: Shelf) -> list[Problem]:
     """Before a search: take in what has changed on disk, and fetch the URLs that have never been tried."""
     path = database.location(shelf.folder, shelf.env)
     revision, last = database.revision(db), _checked.get(path)
-    if last and (last.entries, last.revision) == (shelf.entries, revision) and last.watch.is_quiet():
-        return last.problems
-    # What an added agent may read depends on trust, which no watch covers.
-    watch = Watch(live=last is not None and not shelf.is_added)
-    found = scan(shelf, watch)
-    if _outdated(db, found) or _untried(db, found):
+    is_as_left = last and (last.entries, last.revision) == (shelf.entries, revision)
+    if last and is_as_left and (stamps := restamp(last.found, last.watch)) is not None:
+        found, watch = last.found, last.watch
+        found.files.update(stamps)
+        outdated = [name for name, stamp in stamps.items() if _stamp(db, name) != stamp]
+    else:
+        [(sources,)] = db.execute("SELECT count(*) FROM sources")
+        # What an added agent may read depends on trust, which no watch covers.
+        watch = Watch(live=sources > _MANY_FILES and not shelf.is_added)
+        found = scan(shelf, watch)
+        outdated = _outdated(db, found)
+    if outdated or _untried(db, found):
         with database.turn(db, _PATIENCE_SECONDS) as ours:
             if not ours:
                 return [UNFINISHED, *found.problems]
-            _update_files(db, shelf, found, _outdated(db, found), lambda done, total: None)
+            if database.revision(db) != revision:
+                found = scan(shelf, watch := Watch())
+                outdated = _outdated(db, found)
+            _update_files(db, shelf, found, outdated, lambda done, total: None)
             _update_urls(db, shelf, _untried(db, found))
             revision = database.revision(db)
-    problems = _problems(db, shelf, found)
     if len(found.files) > _MANY_FILES:
-        _checked[path] = _Checked(shelf.entries, revision, watch, problems)
-    return problems
+        _checked[path] = _Checked(shelf.entries, revision, found, watch)
+    return _problems(db, shelf, found)
 
 
 def listed(shelf: Shelf) -> list[str]:
@@ -104,7 +112,11 @@ def _outdated(db: sqlite3.Connection, found: Scan) -> list[str]:
 
 
 def _untried(db: sqlite3.Connection, found: Scan) -> list[str]:
-    return [url for url in found.urls if not db.execute("SELECT 1 FROM sources WHERE name = ?", (url,)).fetchone()]
+    return [url for url in found.urls if _stamp(db, url) is None]
+
+
+def _stamp(db: sqlite3.Connection, name: str) -> str | None:
+    return next((stamp for (stamp,) in db.execute("SELECT stamp FROM sources WHERE name = ?", (name,))), None)
 
 
 def _update_files(db: sqlite3.Connection, shelf: Shelf, found: Scan, names: list[str], progress: Progress) -> None:

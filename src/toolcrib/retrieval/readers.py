@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,7 +20,7 @@ NOT_TEXT = "is not a kind of document that can be read"
 
 _SAMPLE = 8000
 _MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd"}
-_PROSE = {".txt", ".text", ".rst", ""}
+_PROSE = {".txt", ".text", ".rst"}
 
 
 class Part(NamedTuple):
@@ -33,8 +34,9 @@ class Part(NamedTuple):
 
 
 def read_file(path: Path) -> list[Part]:
-    with suppress(OSError), open(path, "rb") as file:  # A film is not read whole to learn that it is one.
-        _refuse_binary(file.read(_SAMPLE), path)
+    if not _promises_text(path.suffix.lower()):
+        with suppress(OSError), open(path, "rb") as file:  # A film is not read whole to learn that it is one.
+            _refuse_binary(file.read(_SAMPLE), path)
     return read(read_bytes(path), path)
 
 
@@ -48,14 +50,18 @@ def read(data: bytes, path: Path) -> list[Part]:
             raise
         except Exception as error:  # A damaged file can make a parser raise anything.
             raise CribError(Problem(f"cannot be read as {suffix[1:].upper()}: {error}", path)) from None
-    _refuse_binary(data, path)
-    syntax: Syntax = "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE else "plain"
+    if not _promises_text(suffix):
+        _refuse_binary(data, path)
+    syntax: Syntax = "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE or not suffix else "plain"
     return [Part(decode(data, path), syntax, 1)]
 
 
+def _promises_text(suffix: str) -> bool:
+    return suffix in _MARKDOWN or suffix in _PROSE or suffix in _READERS
+
+
 def _refuse_binary(data: bytes, path: Path) -> None:
-    is_named_as_a_document = path.suffix and path.suffix.lower() in {*_MARKDOWN, *_PROSE, *_READERS}
-    if b"\0" in data[:_SAMPLE] and not is_named_as_a_document:
+    if b"\0" in data[:_SAMPLE]:
         kinds = "Text, Markdown, source code, HTML, PDF, DOCX, CSV and notebooks can be searched."
         raise CribError(Problem(NOT_TEXT, path, fix=kinds))
 
@@ -75,26 +81,31 @@ def _whole(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _markdown(html: str) -> Part:
+def _markdown(html: str, path: Path) -> Part:
     from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
     options = ConversionOptions(
-        extract_metadata=False,
         compact_tables=True,
         hidden_content="reachable",
         # Its own tidying drops forms and headers, which hold the title or the whole page on some sites.
         preprocessing=PreprocessingOptions(enabled=False),
-        exclude_selectors=["nav"],
-        strip_tags=["a"],  # Their addresses would crowd out the text.
+        exclude_selectors=["nav", "[role=navigation]", "svg"],
+        strip_tags=["a", "blockquote"],  # Addresses and quotation marks would crowd out the text.
         skip_images=True,
     )
-    return Part(convert(html, options).content or "", "markdown")
+    result = convert(html, options)
+    if result.warnings:
+        raise CribError(Problem(f"cannot be read whole: {result.warnings[0].message}", path))
+    text = result.content or ""
+    text = text.partition("\n---\n")[2].lstrip() if re.match(r"---\n\S", text) else text  # The <meta> tags.
+    title = result.metadata.document.title
+    return Part(f"# {title}\n\n{text}" if title and not text.startswith("# ") else text, "markdown")
 
 
 def _html(data: bytes, path: Path) -> Iterator[Part]:
     from w3lib.encoding import html_to_unicode
 
-    yield _markdown(html_to_unicode(None, data)[1])
+    yield _markdown(html_to_unicode(None, data)[1], path)
 
 
 def _docx(data: bytes, path: Path) -> Iterator[Part]:
@@ -107,7 +118,7 @@ def _docx(data: bytes, path: Path) -> Iterator[Part]:
             raise CribError(Problem(f"unpacks to more than the limit of {SIZE_LIMIT >> 20} MB", path))
     no_images = mammoth.images.img_element(lambda image: {})
     converted = mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images, style_map="p.Title => h1:fresh")
-    yield _markdown(converted.value)
+    yield _markdown(converted.value, path)
 
 
 def _pdf(data: bytes, path: Path) -> Iterator[Part]:
@@ -134,6 +145,7 @@ def _notebook(data: bytes, path: Path) -> Iterator[Part]:
 def _table(data: bytes, path: Path) -> Iterator[Part]:
     """A passage for each row, with each value beside its column's name."""
     text = decode(data, path)
+    csv.field_size_limit(SIZE_LIMIT)
 
     def shape(delimiter: str) -> tuple[int, int, str]:
         """How many rows have the commonest number of columns, and that number."""

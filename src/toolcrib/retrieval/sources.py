@@ -49,6 +49,8 @@ class Shelf(NamedTuple):
 class Scan(NamedTuple):
     files: dict[str, str]
     """The stamp of each file, by its name as a source."""
+    names: dict[str, str]
+    """Each file's name as a source, by its real path."""
     named: set[str]
     """The files that are an entry by themselves."""
     urls: list[str]
@@ -72,13 +74,30 @@ def scan(shelf: Shelf, watch: Watch | None = None) -> Scan:
     return walker.found
 
 
+def restamp(found: Scan, watch: Watch) -> dict[str, str] | None:
+    """The new stamps of the files that were edited since a scan. None if it takes another scan to know."""
+    if (touched := watch.touched()) is None:
+        return None
+    stamps = {}
+    for path in touched:
+        try:
+            status = os.lstat(path)
+        except OSError:
+            if path in found.names:
+                return None
+            continue  # An editor's temporary file.
+        if path not in found.names or not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
+            return None
+        stamps[found.names[path]] = stamp(status)
+    return stamps
+
+
 class _Walker:
     def __init__(self, shelf: Shelf, watch: Watch) -> None:
-        self.found = Scan({}, set(), [], [])
+        self.found = Scan({}, {}, set(), [], [])
         self._shelf, self._watch = shelf, watch
         self._folder = os.path.realpath(shelf.folder)
         self._trust = trust.load(shelf.root, shelf.env) if shelf.is_added else None
-        self._taken: set[str] = set()
         self._entry = ""
 
     def take(self, entry: str) -> None:
@@ -167,8 +186,7 @@ class _Walker:
             return False
         if status.st_nlink > 1:
             self._watch.path(real)
-        if real not in self._taken:
-            self._taken.add(real)
+        if self.found.names.setdefault(real, name) == name:
             self.found.files[name] = stamp(status)
         return True
 
