@@ -9,6 +9,12 @@ from toolcrib.system.home import Env
 
 CLIENTS = {
     "aichat": "aichat",
+    "claude-desktop": "apps:CLAUDE_DESKTOP",
+    "claude-code": "apps:CLAUDE_CODE",
+    "cursor": "apps:CURSOR",
+    "vscode": "apps:VSCODE",
+    "codex": "apps:CODEX",
+    "gemini": "apps:GEMINI",
 }
 """Each client's module, or `module:attribute`."""
 
