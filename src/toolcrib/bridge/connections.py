@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Literal, TypeVar
 
+from httpx2 import ConnectError
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp_types import Implementation
@@ -19,6 +20,7 @@ from toolcrib.bridge.server import Server, ServerError
 T = TypeVar("T")
 
 _IDLE_SECONDS = 600
+_LONGEST_START = 120
 _GLANCE_SECONDS = 1
 _KEPT_BYTES = 1 << 14
 _SHOWN_CHARACTERS = 1000
@@ -72,7 +74,9 @@ class Connection:
             raise
         except ConnectionClosedError as error:
             self._retire()
-            raise self._error("stopped answering, and may or may not have acted", error) from None
+            unsent = isinstance(error.__cause__, ConnectError) and error.message.startswith("HTTP request failed")
+            what = "cannot be reached" if unsent else "stopped answering, and may or may not have acted"
+            raise self._error(what, error) from None
         except MCPError as error:
             raise self._error("answered with an error", error, with_output=bool(self._server.url)) from None
         except (ValueError, RuntimeError) as error:
@@ -111,6 +115,8 @@ class Connection:
             try:
                 await asyncio.wait_for(self._settled.wait(), left)
             except TimeoutError:
+                if time.monotonic() - self._born > _LONGEST_START:
+                    self._retire()
                 fix = 'If it is only slow to start, try again, or raise its "startupTimeout".'
                 raise ServerError(self._error(f"has not answered in {patience:g} seconds").message, fix) from None
         if self._client is None:

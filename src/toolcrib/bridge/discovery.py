@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 from toolcrib.bridge import config
@@ -29,9 +28,7 @@ class _Answer(NamedTuple):
     problem: Problem | None = None
 
 
-def discover(
-    root: Path, env: Env, *, connect: bool, dotenv: Env = MappingProxyType({})
-) -> tuple[dict[str, Tool], list[Problem]]:
+def discover(root: Path, env: Env, *, connect: bool, dotenv: Env) -> tuple[dict[str, Tool], list[Problem]]:
     """The servers' tools, by `mcp:SERVER/TOOL`. Without `connect`, their last answers stand and nothing is started."""
     entries, problems = config.read_entries(root)
     variables = {"PWD": str(root), **dotenv, **env, "LLM_ROOT_DIR": str(root)}

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import quote, unquote
 
+from toolcrib.bridge.config import FILE, read_entries
 from toolcrib.bridge.server import Server
 from toolcrib.system.secrets import is_secret_variable
 
@@ -21,9 +23,9 @@ _INNOCENT = re.compile(r".{0,7}|[A-Za-z]{0,12}|[/~.]\S*", re.DOTALL)
 
 def hider(server: Server, more: Iterable[tuple[str, str]] = ()) -> Hide:
     """A function that blots out the server's secrets, and those among `more` variables."""
-    found = {*_in_variables([*server.env, *server.headers, *server.variables, *more]), *_in_words(server)}
-    spellings = {form for s in found for form in (s, unquote(s), quote(s, "", errors="replace"), json.dumps(s)[1:-1])}
-    secrets = sorted((text for text in spellings if len(text) >= _SHORTEST), key=len, reverse=True)
+    proxies = (password for _, value in server.inherited for password in _PASSWORD.findall(value))
+    variables = [*server.env, *server.headers, *server.variables, *more]
+    secrets = _spellings({*_in_variables(variables), *_in_words(server.argv[1:], server.url), *proxies})
 
     def hide(text: str) -> str:
         for secret in secrets:
@@ -31,6 +33,22 @@ def hider(server: Server, more: Iterable[tuple[str, str]] = ()) -> Hide:
         return text
 
     return hide
+
+
+def written_in(root: Path) -> dict[str, str]:
+    """The secrets that `mcp.json` itself holds, longest first, each with a name to stand in for it."""
+    found: set[str] = set()
+    for _, settings, _ in read_entries(root)[0].values():
+        variables = [(name, str(value)) for key in ("env", "headers") for name, value in settings.get(key, {}).items()]
+        words = [str(word) for word in settings.get("args", ())]
+        found.update(_in_variables(variables), _in_words(words, settings.get("url", "")))
+    return {secret: f"{FILE}:{n}" for n, secret in enumerate(_spellings(found), 1) if "${" not in unquote(secret)}
+
+
+def _spellings(secrets: set[str]) -> list[str]:
+    """As they may be quoted in a URL or in JSON, longest first."""
+    forms = {form for s in secrets for form in (s, unquote(s), quote(s, "", errors="replace"), json.dumps(s)[1:-1])}
+    return sorted((form for form in forms if len(form) >= _SHORTEST), key=lambda form: (-len(form), form))
 
 
 def _is_marked(name: str) -> bool:
@@ -44,14 +62,12 @@ def _in_variables(variables: Iterable[tuple[str, str]]) -> Iterator[str]:
             yield from (value, value.removeprefix("Bearer ").removeprefix("Basic "), *_inside(value))
 
 
-def _in_words(server: Server) -> Iterator[str]:
+def _in_words(words: Sequence[str], url: str) -> Iterator[str]:
     """Most arguments are names that an error should show, so only parts of them count."""
-    words = server.argv[1:]
     yield from (value for option, value in pairwise(words) if option[:1] == "-" != value[:1] and _is_marked(option))
-    for word in (*words, server.url):
+    yield url.partition("?")[2]
+    for word in (*words, url):
         yield from _inside(word)
-    for _, value in server.inherited:
-        yield from _PASSWORD.findall(value)
 
 
 def _inside(text: str) -> Iterator[str]:

@@ -60,7 +60,9 @@ def _entry(root: Path, name: str) -> config.Entry:
 
 async def _call(server: Server, patience: float, tool: str, arguments: Json, seconds: float) -> Json:
     async def call(client: Client) -> Json:
-        reply = reply_for(result := await asyncio.wait_for(client.call_tool(tool, arguments), seconds or None))
+        async with asyncio.timeout(seconds or None):
+            result = await client.call_tool(tool, arguments)
+        reply = reply_for(result)
         if result.is_error:
             raise ServerError(f"says: {reply['text'] or 'the call failed'}")
         return reply

@@ -90,12 +90,22 @@ async def _process(server: Server) -> AsyncIterator[asyncio.subprocess.Process]:
         stderr=nothing,
         start_new_session=True,
     )
-    assert process.stdin and keeper.stdin
+    lifeline = keeper.stdin
+    assert process.stdin and lifeline
+
+    async def outlive() -> None:
+        """A child of a server that has died may hold its pipes open, so that neither they nor `wait` would tell."""
+        while process.returncode is None:
+            await asyncio.sleep(0.5)
+        lifeline.close()
+
+    watch = asyncio.create_task(outlive())
     try:
         yield process
     finally:
+        watch.cancel()
         process.stdin.close()
-        keeper.stdin.close()
+        lifeline.close()
         while keeper.poll() is None:
             await asyncio.sleep(0.02)
 

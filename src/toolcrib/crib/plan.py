@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolcrib.crib import reading
-from toolcrib.crib.envfile import dotenv_problems
+from toolcrib.crib.envfile import dotenv_problems, read_dotenv
 from toolcrib.crib.library import Library
 from toolcrib.crib.lists import is_switched_off, read_list
 from toolcrib.crib.needs import interpreter_finder
@@ -55,7 +55,11 @@ def _bridged(site: Site, problems: list[Problem], connect: bool) -> dict[str, To
         return {}
     from toolcrib import bridge
 
-    tools, found = bridge.discover(site.root, site.env, connect=connect)
+    try:
+        dotenv = read_dotenv(site.root, site.env)
+    except CribError:
+        dotenv = {}  # It is among the problems already.
+    tools, found = bridge.discover(site.root, site.env, connect=connect, dotenv=dotenv)
     problems += found
     return tools
 
