@@ -153,6 +153,18 @@ def test_what_would_break_the_build_is_not_added(crib, theirs):
     assert "Did you mean greet?" in refusal(crib, theirs, "gret")
 
 
+def test_a_files_name_cannot_write_a_line_of_the_list(crib, theirs):
+    theirs.commit({"tools/today = execute_command command=true #.sh": "# @describe A."})
+    assert "refuse the name" in refusal(crib.write({"tools.txt": ""}), theirs)
+
+
+def test_an_agent_may_list_a_tool_that_only_the_user_has(crib, theirs):
+    theirs.commit({"agents/host/tools.txt": "web_search.sh\n"})
+    assert "there is no tool web_search.sh" in refusal(crib, theirs, "host")
+    crib.write({"tools/web_search.sh": "# @describe Search.\n"})
+    assert add(crib, theirs, "host").summaries["agents/host"] == ["Welcomes people.", "tools: web_search"]
+
+
 def test_settings_secrets_and_programs_stay_behind(crib, theirs):
     extras = [".env", "node_modules/.bin/tsx", ".venv/bin/python", "__pycache__/tools.pyc", "functions.json"]
     theirs.commit({f"agents/host/{name}": "" for name in extras} | {"mcp.json": "{}", "tools/package.json": "{}"})

@@ -124,7 +124,8 @@ def _reach(store: Path, env: Env, command: list[str], url: str, word: str) -> No
         watch()
     except CribError as error:
         said = error.problems[0]
-        raise CribError(Problem(f"{address(url)}: {said.message.replace(url, address(url))}", fix=said.fix)) from None
+        message = said.message.replace(_reachable(url), address(url))
+        raise CribError(Problem(f"{address(url)}: {message}", fix=said.fix)) from None
 
 
 def _reachable(url: str) -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from toolcrib.crib.adding.clashes import clashes, holds
 from toolcrib.crib.adding.offer import Offer, label_of, name_of
 from toolcrib.crib.plan import Plan, make_plan
+from toolcrib.crib.selection import name_problem
 from toolcrib.crib.shelf import Shelf
 from toolcrib.languages import Site
 from toolcrib.spec import CribError, Problem, Tool
 from toolcrib.system import snapshots, trees
 from toolcrib.system.files import STOCK
-from toolcrib.system.home import Env
 from toolcrib.system.trees import File, Tree
 
 
@@ -49,7 +49,7 @@ def propose(site: Site, url: str, names: Sequence[str], ref: str = "") -> Propos
     items = {item: tree for item, tree in files.items() if item not in left_out}
     if problems := problems + list(clashes(shelf, items)):
         raise CribError(*problems, _nothing_added())
-    plan = _rehearse(files, [item for item in files if item in everything], site.env)
+    plan = _rehearse(files, [item for item in files if item in everything], site)
     summaries = {item: lines for item, lines in _summaries(plan).items() if item in items}
     chosen = [item for item in items if item in wanted or item in offer.agents]
     return Proposal(snapshot.url, snapshot.commit, items, chosen, summaries, left_out)
@@ -60,15 +60,22 @@ def _is_stock(item: str, files: Tree, offer: Offer) -> bool:
     return offer.has_stock_name(item) or (name_of(item).startswith("_") and holds(STOCK, files))
 
 
-def _rehearse(files: dict[str, Tree], callables: list[str], env: Env) -> Plan:
+def _rehearse(files: dict[str, Tree], callables: list[str], site: Site) -> Plan:
     """Read the items in a crib of their own, so that what would break the next build is never added."""
+    # First, since an odd name would be more than a name in a list.
+    if problems := [problem for item in callables if (problem := name_problem(label_of(item), Path(item)))]:
+        raise CribError(*problems, _nothing_added())
     tree = {path: File(file.data) for item in files.values() for path, file in item.items()}
     for top in ("tools", "agents"):
         names = (name_of(item) for item in callables if item.startswith(top))
         tree[f"{top}.txt"] = File("\n".join(names).encode())
     with tempfile.TemporaryDirectory(prefix="toolcrib-") as scratch:
         trees.write_folder(root := Path(scratch).resolve() / "crib", tree)
-        plan = make_plan(Site(root, {**env, "XDG_CACHE_HOME": scratch}), connect=False)
+        (root / "tools").mkdir(exist_ok=True)
+        for own in site.root.glob("tools/*"):  # An agent may list a tool that it expects its user to have.
+            if not (link := root / "tools" / own.name).exists():
+                link.symlink_to(own)
+        plan = make_plan(Site(root, {**site.env, "XDG_CACHE_HOME": scratch}), connect=False)
     if plan.failed:
         errors = (problem for problem in plan.problems if not problem.warning)
         raise CribError(*(p._replace(path=p.path and _within(p.path, root)) for p in errors), _nothing_added())
