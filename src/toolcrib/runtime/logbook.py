@@ -3,13 +3,16 @@
 import json
 import os
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 
 from toolcrib.runtime.log import log_files
 from toolcrib.spec import CribError, Json
 from toolcrib.system.home import Env
+
+_MODEL_EVENTS = {"model": "replies", "error": "errors", "compaction": "compactions"}
+_TOKENS = ("input_tokens", "cached_tokens", "output_tokens")
 
 
 def newest_first(env: Env = os.environ) -> Iterator[Json]:
@@ -55,6 +58,26 @@ def summarise(entries: Iterable[Json]) -> list[Json]:
         latency = {"median_ms": times[len(times) // 2], "p95_ms": times[len(times) * 95 // 100], "max_ms": times[-1]}
         rows.append({"tool": tool, "calls": len(made), "failed": sum(call["failed"] for call in made), **latency})
     return rows
+
+
+def usage(entries: Iterable[Json], cost: Callable[[Json], float | None]) -> list[Json]:
+    """Tokens, cost, compactions and errors by model, the most asked first. `unpriced` replies add no cost."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    costs: dict[str, list[float]] = defaultdict(list)
+    for entry in entries:
+        if column := _MODEL_EVENTS.get(entry["event"]):
+            counts[entry["model"]].update({column: 1, **{name: entry.get(name, 0) for name in _TOKENS}})
+        if entry["event"] == "model" and (dollars := cost(entry)) is not None:
+            costs[entry["model"]].append(dollars)
+    return [
+        {
+            "model": model,
+            **{name: counted[name] for name in (*_MODEL_EVENTS.values(), *_TOKENS)},
+            "cost_usd": round(sum(costs[model]), 6) if costs[model] else None,
+            "unpriced": counted["replies"] - len(costs[model]),
+        }
+        for model, counted in sorted(counts.items(), key=lambda item: -item[1]["replies"])
+    ]
 
 
 def _entries(lines: Iterable[bytes]) -> Iterator[Json]:
