@@ -40,7 +40,7 @@ TUNE: dict[str, tuple[str, Mapping[str, str | None]]] = {
 
 _RENAMES = dict(TUNE.values())
 _CODE_TOOLS = {"py_ctx": "py_ctx.py", "js_ctx": "js_ctx.mjs"}
-_MOST_TOOLS = 120
+MOST_TOOLS = 120
 _NAME = re.compile(r"[A-Za-z0-9][\w-]*(:[\w-]+)?")
 
 
@@ -64,7 +64,7 @@ def of_crib(crib: Crib) -> Sequence[Tool]:
     """The crib's tools; or, when they are more than providers take, two that find and call them."""
     from toolcrib.runtime.finder import finder_tools
 
-    return crib.tools if len(crib.tools) <= _MOST_TOOLS else finder_tools(crib.tools)
+    return crib.tools if len(crib.tools) <= MOST_TOOLS else finder_tools(crib.tools)
 
 
 def translate(tool: Tool, arguments: Mapping[str, Any]) -> Json:

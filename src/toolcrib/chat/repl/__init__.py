@@ -1,0 +1,1 @@
+"""The assistant in the terminal: `toolcrib chat` with no file."""

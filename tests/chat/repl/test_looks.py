@@ -1,0 +1,55 @@
+import io
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from toolcrib.chat.repl import calls
+from toolcrib.chat.repl.markdown import Prose, split_finished
+from toolcrib.models import Call
+from toolcrib.runtime.caller import Question
+from toolcrib.spec import Result
+
+PIECES = [*"\n\n\r\x1b\x9b#>-|*`[]() a世", "```", "1. ", "|---|\n", "&#27;", "<b>", "\u202e", "\ud800", "    "]
+MESS = st.lists(st.sampled_from(PIECES)).map("".join)
+
+
+def rendered(text, width=60):
+    console = Console(file=io.StringIO(), width=width)
+    console.print(Prose(text))
+    return console.file.getvalue()
+
+
+def test_markdown_loses_no_word():
+    long = "a/very/long/path/" * 5
+    shown = rendered(f"A List<String> of\n<div>tags</div>\n\n[1]: http://a.example\n\n|x|y|\n|-|-|\n|{long}||")
+    assert "A List<String> of\n<div>tags</div>" in shown and "[1]: http://a.example" in shown
+    assert long in "".join(shown.split())
+
+
+def test_code_copies_as_it_was_written():
+    assert rendered("```py\nif a:\n\n    b()\n```") == "if a:\n\n    b()\n"
+
+
+def test_a_block_is_finished_only_once_the_next_has_begun():
+    assert split_finished("One.\n\n```\na\n\nb\n") == ("One.\n\n", "```\na\n\nb\n")
+    assert split_finished("1. a\n\n2") == ("", "1. a\n\n2")
+
+
+@given(MESS)
+def test_any_reply_is_shown_harmlessly(text):
+    assert "".join(split_finished(text)) == text
+    assert rendered(text).replace("\n", "").isprintable()
+
+
+@given(MESS, MESS, st.integers(20, 200))
+def test_a_call_takes_one_line(name, text, width):
+    for result in (None, Result(text), Result.failure("failed", text)):
+        line = calls.line(Call(name, text), result, width)
+        assert line.cell_len < width and line.plain.isprintable()
+
+
+@given(MESS, MESS)
+def test_a_question_is_shown_whole(argument, diff):
+    question = Question("fs_write", {"contents": argument}, ("/etc/hosts",), diff)
+    assert calls.question(question).plain == str(question)
