@@ -31,7 +31,7 @@ def call(name, arguments):
         case "about":
             return text({"pid": os.getpid(), "env": dict(os.environ), "cwd": os.getcwd(), "argv": sys.argv[1:]})
         case "give":
-            return arguments
+            return arguments or None
         case "fail":
             return {**text(f"denied: {dict(os.environ)} {sys.argv}"), "isError": True}
         case "crash":

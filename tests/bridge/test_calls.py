@@ -80,6 +80,7 @@ def test_each_kind_of_result(crib):
     assert ask(crib, "s_give", {"content": [], "structuredContent": {"n": 1}}) == {"n": 1}
     assert crib.call("s_give", {"content": []}, trust=True) == "(The result is empty.)"
     assert "broke the protocol" in ask(crib, "s_give", {"content": "nonsense"})["error"]
+    assert "not an object" in ask(crib, "s_give")["error"]
     assert "denied" in ask(crib, "s_fail")["error"]
     assert len(crib.call("s_echo", {"text": "é" * 2_000_000}, trust=True)) < 60_000
 

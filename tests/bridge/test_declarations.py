@@ -36,6 +36,7 @@ def problems(root, text):
         ({"url": "hunter2"}, "Begin it with https://"),
         ({"command": "no-such-server"}, "needs no-such-server, which is not installed"),
         ({"command": "sh --key hunter2"}, 'Put its arguments in "args"'),
+        ({"command": "sh\ud800"}, "cannot pass to a program"),
         ({"command": "sh", "cwd": "nowhere"}, "no folder"),
         ({"command": "sh", "env": {"A": "${UNSET}"}}, "needs the variable UNSET"),
         ({"command": "sh", "autoApprove": []}, "warning: the MCP server git has not listed its tools yet"),

@@ -3,11 +3,15 @@
 import json
 import os
 import socket
+import ssl
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import trustme
 
 from tests.bridge.support import ask, careless, configure
 from tests.mcp_server.support import TOKEN, TOOLS, http_server
@@ -51,6 +55,35 @@ def test_the_newer_era_over_http_with_a_token(crib, tmp_path):
         assert len(crib.call("far_evaluate", {"code": "'x' * 40_000"}, trust=True)) == 40_000
         refusal = ask(crib, "far_add", {"a": 2}, env={"FAR_TOKEN": "a-wrong-token"})["error"]
         assert "HTTP 401" in refusal and "a-wrong-token" not in refusal
+
+
+class Refusing(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_error(418, f"Asked for {self.path}")
+
+
+def test_the_callers_proxy_and_certificates_are_used(crib, tmp_path):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with HTTPServer(("127.0.0.1", 0), Refusing) as proxy, HTTPServer(("127.0.0.1", 0), Refusing) as secure:
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        for server in (proxy, secure):
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+        # 127.1 is loopback too, in a spelling that does not bypass the proxy.
+        far, near = (
+            f"http://127.1:{proxy.server_port}/far",
+            f"https://127.0.0.1:{secure.server_port}/near?k=hunter2",
+        )
+        configure(crib, far={"url": far}, near={"url": near})
+        env = {"http_proxy": f"http://127.0.0.1:{proxy.server_port}", "no_proxy": None, "NO_PROXY": None}
+        untrusting = crib.toolcrib("build", env=env).stderr
+        trusting = crib.toolcrib("build", env={**env, "SSL_CERT_FILE": tmp_path / "ca.pem"}).stderr
+        for server in (proxy, secure):
+            server.shutdown()
+    assert f"Asked for {far}" in untrusting and "certificate" in untrusting.lower()
+    assert "Asked for /near?«secret»" in trusting
 
 
 @contextmanager
@@ -103,6 +136,10 @@ def test_aichat_calls_the_official_servers(crib, model, monkeypatch):  # noqa: F
     assert "Access denied" in outside["error"] and "needs approval" in unapproved["error"]
     model.will(call("fs_read_text_file", path=note), "Finished")
     assert aichat(crib, model, "--agent", "reader") == [{"output": "Zażółć"}]
+    # llm-functions' agents have no servers of their own: they borrow the root's tools through AIChat's `use_tools`.
+    monkeypatch.setenv("READER_USE_TOOLS", "everything_echo")
+    model.will(call("everything_echo", message="hi"), "Finished")
+    assert aichat(crib, model, "--agent", "reader") == [{"output": "Echo: hi"}]
 
 
 @pytest.mark.needs("aichat", "node")
@@ -117,7 +154,7 @@ def test_aichat_loads_and_calls_whatever_is_declared(crib, model, monkeypatch): 
         {"type": "array", "items": [{"type": "string"}], "required": True},
         {"type": "array", "items": True, "description": "half \ud83d a pair"},
         {"type": "any", "pattern": "(", "anyOf": {}, "properties": []},
-        {"$ref": "https://example.invalid/schema.json"},
+        {"$ref": "elsewhere.json"},
         {"$ref": "#"},
         True,
         deep,
@@ -127,4 +164,4 @@ def test_aichat_loads_and_calls_whatever_is_declared(crib, model, monkeypatch): 
     configure(crib, [*tools, {"description": "No name"}, 7], s=careless()).build()
     model.will(Say(calls=[(f"s_t_{n}", {}) for n in range(len(tools))]), "Finished")
     assert [result["tool"] for result in aichat(crib, model, "--role", "%functions%")] == [t["name"] for t in tools]
-    assert "example.invalid" not in json.dumps(crib.declarations())
+    assert "elsewhere" not in json.dumps(crib.declarations())

@@ -176,7 +176,8 @@ class Connection:
         if isinstance(cause, ConnectionClosedError):
             cause = cause.__cause__
         # The secrets go before the cut, which could otherwise leave half of one.
-        said = hider(self._server)(self._said.decode(errors="replace")).strip()[-_SHOWN_CHARACTERS:]
+        said = hider(self._server)(self._said.decode(errors="replace")).strip()
+        said = said if len(said) <= _SHOWN_CHARACTERS else f"…{said[-_SHOWN_CHARACTERS:]}"
         reason = f": {str(cause) or type(cause).__name__}" if cause else ""
         if self._server.url:
             self._said = b""

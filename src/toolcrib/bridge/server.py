@@ -76,6 +76,10 @@ def resolve(entry: Entry, env: Env) -> Server:
     known = {**env, **own}
     folder = os.path.join(entry.path.parent, fill(settings.get("cwd", ""), known))
     command, *words = (fill(word, known) for word in (settings["command"], *settings.get("args", ())))
+    try:
+        os.fsencode("".join([folder, command, *words, *own, *own.values()]))
+    except UnicodeEncodeError:
+        raise ServerError("has characters that this locale cannot pass to a program", "Use a UTF-8 locale.") from None
     if not os.path.isdir(folder):
         raise ServerError('has a "cwd" that is no folder')
     if not (program := which(os.path.join(folder, command) if "/" in command else command, dict(inherited) | own)):

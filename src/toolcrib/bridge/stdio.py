@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, suppress
 import anyio
 from mcp.client._transport import TransportStreams
 from mcp.shared.message import SessionMessage
-from mcp_types import jsonrpc_message_adapter
+from mcp_types import PARSE_ERROR, jsonrpc_message_adapter
 
 from toolcrib.bridge.server import Server
 
@@ -113,6 +113,10 @@ async def _process(server: Server) -> AsyncIterator[asyncio.subprocess.Process]:
 def _parse(line: bytes) -> SessionMessage | None:
     try:
         message = json.loads(line.decode(errors="replace"))
+        if isinstance(message, dict) and not isinstance(message.get("result", {}), dict):
+            # Dropping it would leave its call waiting until the time limit.
+            error = {"code": PARSE_ERROR, "message": "its result is not an object"}
+            message = {"jsonrpc": "2.0", "id": message.get("id"), "error": error}
         return SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False))
     except (ValueError, RecursionError):
         return None
