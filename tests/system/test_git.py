@@ -89,6 +89,16 @@ def test_the_variables_of_a_hook_do_not_redirect_it(tmp_path, monkeypatch):
     assert git.run(mine.root, "ls-files") == b"mine\n"
 
 
+def test_endless_output_is_cut_short(tmp_path):
+    repository = Repository(tmp_path / "r")
+    entry = f"100644 blob {repository.git('hash-object', '-w', '--stdin', input='')}"
+    for _ in range(10):
+        tree = repository.git("mktree", input="".join(f"{entry}\t{number}\n" for number in range(10)))
+        entry = f"040000 tree {tree}"
+    with pytest.raises(git.GitError, match="more than the limit of 1 MB"):
+        git.run(repository.root, "ls-tree", "-r", tree, limit=1 << 20)
+
+
 def test_failures_are_worded(tmp_path):
     with pytest.raises(git.GitError, match="git log failed"):
         git.run(tmp_path, "log", env={**os.environ, "GIT_CEILING_DIRECTORIES": str(tmp_path.parent)})

@@ -42,7 +42,6 @@ _READ_THE_WORK_TREE = {"status", "diff", "ls-files"}
 _TRANSPORTS = "file:git:http:https:ssh"
 _FOR_THE_USER = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT", "GIT_AUTHOR", "GIT_COMMITTER", "GIT_PROXY")
 _CONFIGURATION = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING", "GIT_EXEC_PATH")
-_OUTPUT_LIMIT = 80 << 20
 # Short, because Python's `wait` sleeps longer and longer between its looks.
 _WATCH_SECONDS = 0.005
 
@@ -60,6 +59,7 @@ def run(
     env: Env = os.environ,
     input: bytes = b"",
     timeout: float = 60,
+    limit: int = 80 << 20,
     watch: Watch = lambda: None,
 ) -> bytes:
     """What `git COMMAND WORDS` prints in a folder. Put `--end-of-options` before any word that is someone else's.
@@ -82,9 +82,8 @@ def run(
                     watch()
                     if time.monotonic() > deadline:
                         raise GitError(f"git {command} took more than {timeout:g} seconds")
-                    # A few nested trees can list billions of files.
-                    if max(os.fstat(file.fileno()).st_size for file in (stdout, stderr)) > _OUTPUT_LIMIT:
-                        raise GitError(f"git {command} printed more than the limit of {_OUTPUT_LIMIT >> 20} MB")
+                    if max(os.fstat(file.fileno()).st_size for file in (stdout, stderr)) > limit:
+                        raise GitError(f"git {command} printed more than the limit of {limit >> 20} MB")
             finally:
                 process.kill()
         if process.returncode:

@@ -15,6 +15,8 @@ from toolcrib.system.home import Env
 from toolcrib.system.trees import File, Tree
 
 DOWNLOAD_LIMIT = 512 << 20
+_LISTING_LIMIT = 16 << 20
+"""About 150,000 files. A few trees that hold one another can list billions."""
 _NETWORK_SECONDS = 600
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _REF = re.compile(r"\w[\w./+@-]*")
@@ -136,7 +138,7 @@ def _reachable(url: str) -> str:
 
 def _snapshot(store: Path, url: str, revision: str, env: Env) -> Snapshot:
     commit = git.run(store, "rev-parse", "--verify", f"{revision}^{{commit}}", env=env).decode().strip()
-    records = git.run(store, "ls-tree", "-r", "-l", "-z", commit, env=env).split(b"\0")[:-1]
+    records = git.run(store, "ls-tree", "-r", "-l", "-z", commit, env=env, limit=_LISTING_LIMIT).split(b"\0")[:-1]
     entries = {}
     for record in records:
         facts, _, path = record.decode(errors="surrogateescape").partition("\t")

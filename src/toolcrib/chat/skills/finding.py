@@ -58,7 +58,7 @@ def check_name(name: str, path: Path | None = None) -> None:
 
 
 def find(folder: Path, env: Env, reserved: Collection[str] = ()) -> tuple[dict[str, Skill], list[Problem]]:
-    """Reads only front matter, unless a signature or a trusted index calls for a skill's hash."""
+    """Reads only front matter, unless a trusted key or index may vouch for a skill's files."""
     found: dict[str, Skill] = {}
     problems: list[Problem] = []
     chosen = levels.choices(env)
@@ -92,9 +92,8 @@ def read_files(folder: Path, *, follow_links: bool = False) -> Tree:
 
 
 def _glance(folder: Path, origin: Origin, chosen: Choices, env: Env) -> Skill:
-    if origin != "user" and (
-        (folder / FILE).is_symlink() or (folder / SIGNATURE).exists() or chosen.hashes(folder.name)
-    ):
+    may_be_vouched_for = chosen.hashes(folder.name) or (chosen.keys and (folder / SIGNATURE).exists())
+    if origin != "user" and (may_be_vouched_for or (folder / FILE).is_symlink()):
         return load(folder, origin, env)[0]
     with open(folder / FILE, "rb") as file:
         header = read_header(file.read(HEADER_LIMIT), folder / FILE)

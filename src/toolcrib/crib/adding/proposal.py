@@ -93,7 +93,7 @@ def _summaries(plan: Plan) -> dict[str, list[str]]:
 
 def _uses(tools: Sequence[Tool]) -> list[str]:
     return [
-        _listing("variables", (variable.name for tool in tools for variable in tool.meta.env)),
+        _listing("variables", (v.name for tool in tools for v in tool.meta.env if v.name != "LLM_OUTPUT")),
         _listing("programs", (program for tool in tools for program in tool.meta.programs)),
         "Python packages, which a build installs once you trust it" * any("environment" in t.details for t in tools),
     ]
