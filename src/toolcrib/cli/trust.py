@@ -33,9 +33,9 @@ def trust(patterns: tuple[str, ...], paths: tuple[str, ...], remove: bool, as_js
             trusting.change(root, kind, add=() if remove else words, remove=words if remove else ())
     now = trusting.stored(root)
     if as_json:
-        print_json(now._asdict())
+        print_json({"tools": now.tools, "paths": now.paths})
     else:
-        say(f"Trusted in {root}:" if any(now) else f"Nothing is trusted in {root}.")
+        say(f"Trusted in {root}:" if now.tools or now.paths else f"Nothing is trusted in {root}.")
         print_table([*(("tool", pattern) for pattern in now.tools), *(("path", path) for path in now.paths)])
 
 

@@ -13,8 +13,10 @@ from toolcrib.crib.outputs import VIEW, Outputs, changed, link_target, render
 from toolcrib.crib.plan import Plan, make_plan
 from toolcrib.languages import LANGUAGES, Site, language
 from toolcrib.spec import CribError, Problem
+from toolcrib.system import trust
 from toolcrib.system.files import stage
 from toolcrib.system.home import Env
+from toolcrib.system.origins import is_added
 from toolcrib.system.programs import SHIM
 
 Progress = Callable[[str, int, int], None]
@@ -67,7 +69,14 @@ def _alone(root: Path) -> Iterator[None]:
 
 
 def _prepare(plan: Plan, site: Site) -> Iterator[Problem]:
+    trusted = trust.load(site.root, site.env)
     for tool in {tool.source: tool for tool in plan.every_tool if tool.language in LANGUAGES}.values():
+        # Installing a package runs its code.
+        is_strangers = "environment" in tool.details and is_added(tool.source)
+        if is_strangers and not any(trusted.allows(t) for t in plan.every_tool if t.source == tool.source):
+            fix = f"Read it, run `toolcrib trust {tool.label}`, and build again."
+            yield Problem("was added, so its dependencies wait until it is trusted", tool.source, 0, fix, warning=True)
+            continue
         try:
             language(tool.language).prepare(tool, site)
         except CribError as error:

@@ -11,6 +11,7 @@ from toolcrib.runtime.caller import Caller, Question
 from toolcrib.spec import CribError, Json, Tool
 from toolcrib.system import trust
 from toolcrib.system.home import state_dir
+from toolcrib.system.origins import in_added_agent
 
 if TYPE_CHECKING:
     from toolcrib.runtime.places import Places
@@ -27,7 +28,9 @@ class Gate:
 
     def __init__(self, root: Path, tool: Tool, arguments: Json, caller: Caller) -> None:
         self._root, self._tool, self._arguments, self._caller = root, tool, arguments, caller
-        self._is_untrusted = tool.meta.confirm and not self._is_trusted()
+        # An added agent chooses, renames and binds its shared tools, so even ours are not harmless in its hands.
+        asks = tool.meta.confirm or (tool.language != "search" and in_added_agent(root, tool))
+        self._is_untrusted = asks and not self._is_trusted()
         self._outside = [place for text in self._paths() for place in self._places.outside(text)]
 
     @property
@@ -67,7 +70,8 @@ class Gate:
     def _places(self) -> "Places":
         from toolcrib.runtime.places import Places
 
-        return Places(self._root, self._caller.folder, self._caller.env, self._trust.paths)
+        caller = self._caller
+        return Places(self._root, caller.folder, caller.env, () if caller.confined else self._trust.paths)
 
     def _is_trusted(self) -> bool:
         if self._tool.language == "mcp" and self._is_named_in("LLM_MCP_NEED_CONFIRM"):

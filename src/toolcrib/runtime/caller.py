@@ -99,6 +99,8 @@ class Caller(NamedTuple):
     """Results are capped. A person or a program gets them whole."""
     trust: tuple[str, ...] = ()
     sandbox: bool = False
+    confined: bool = False
+    """The paths that the user trusts do not count."""
     variables: Mapping[str, str] = {}
     """Values for an agent's variables."""
     serves: Mapping[str, Callable[[Json], Json]] = {}

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from toolcrib.spec import Tool
 from toolcrib.system import store
 
 PINS = "added.json"
@@ -16,3 +17,7 @@ def is_added(path: Path) -> bool:
         if part in ("tools", "agents") and os.path.exists(pins := os.path.join(*parts[:i], PINS)):
             return f"{part}/{parts[i + 1]}" in store.load(Path(pins)).get("added", {})
     return False
+
+
+def in_added_agent(root: Path, tool: Tool) -> bool:
+    return bool(tool.agent) and is_added(root / "agents" / tool.agent)

@@ -9,19 +9,24 @@ from typing import Literal, NamedTuple
 from toolcrib.spec import Tool
 from toolcrib.system import store
 from toolcrib.system.home import Env, config_dir
-from toolcrib.system.origins import is_added
+from toolcrib.system.origins import in_added_agent, is_added
 
 Kind = Literal["tools", "paths"]
 
 
 class Trust(NamedTuple):
+    root: Path
     tools: tuple[str, ...]
     paths: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    """Patterns for this run alone."""
 
     def allows(self, tool: Tool) -> bool:
-        # A stranger's agent must not inherit trust by giving a function a trusted tool's name.
-        names = [tool.label] if is_added(tool.source) else [tool.label, tool.name]
-        return any(fnmatchcase(name, pattern) for pattern in self.tools for name in names)
+        names, patterns = [tool.label, tool.name], self.tools
+        if is_added(tool.source) or in_added_agent(self.root, tool):
+            # A stranger picks the names, and must not inherit trust that was meant for other tools.
+            names, patterns = names[:1], tuple(p for p in patterns if p.split(":")[0] == (tool.agent or tool.name))
+        return any(fnmatchcase(name, pattern) for pattern in (*patterns, *self.given) for name in names)
 
     def allows_path(self, path: Path) -> bool:
         return any(path.resolve().is_relative_to(folder) for folder in self.paths)
@@ -29,14 +34,13 @@ class Trust(NamedTuple):
 
 def stored(root: Path, env: Env = os.environ) -> Trust:
     mine = store.load(config_dir(env) / "trust.json").get("cribs", {}).get(str(root), {})
-    return Trust(tuple(mine.get("tools", ())), tuple(mine.get("paths", ())))
+    return Trust(root, tuple(mine.get("tools", ())), tuple(mine.get("paths", ())))
 
 
 def load(root: Path, env: Env = os.environ, patterns: Iterable[str] = ()) -> Trust:
     """The stored trust for a crib, with that of `--trust` and TOOLCRIB_TRUST."""
-    kept = stored(root, env)
     given = ",".join([*patterns, env.get("TOOLCRIB_TRUST", "")]).split(",")
-    return kept._replace(tools=(*kept.tools, *filter(None, map(str.strip, given))))
+    return stored(root, env)._replace(given=tuple(filter(None, map(str.strip, given))))
 
 
 def change(
