@@ -8,7 +8,6 @@ from toolcrib.chat.skills.finding import Skill
 from toolcrib.crib import Crib
 from toolcrib.runtime.call import call
 from toolcrib.runtime.caller import Caller
-from toolcrib.runtime.places import Places
 from toolcrib.spec import Json, Meta, Result, Tool
 from toolcrib.system.files import STOCK
 
@@ -57,6 +56,7 @@ def _confined(tool: Tool) -> Tool:
 
 def _read_inside(tool: Tool, crib: Crib, _: Tool, arguments: Json, caller: Caller) -> Result:
     """The person is not asked, and the paths that they trust do not count."""
-    if outside := Places(crib.root, caller.folder, caller.env, ()).outside(arguments.get("path", ".")):
-        return Result.failure("refused", f"a community skill reads only inside the working folder, not {outside[-1]}")
-    return call(crib, tool._replace(bound={}), arguments, caller._replace(ask=None, for_model=False))
+    result = call(crib, tool._replace(bound={}), arguments, caller._replace(ask=None, confined=True, for_model=False))
+    if result.outcome == "refused":
+        return Result.failure("refused", "a community skill reads only inside the working folder, and no secrets")
+    return result
