@@ -55,7 +55,14 @@ def test_the_same_sources_give_the_same_build_anywhere(crib, tmp_path):
 
 
 def test_it_removes_its_own_stale_files_and_no_others(crib):
-    crib.build({"tools/a.py": tool(), "agents/x/index.yaml": "name: X", "bin/mine": "#!/bin/sh\n", "cache/a/data": "1"})
+    crib.build(
+        {
+            "tools/a.py": tool(),
+            "agents/x/index.yaml": "name: X",
+            "bin/mine": "scripts/run-tests.sh",
+            "cache/a/data": "1",
+        }
+    )
     crib.build({"tools.txt": "", "agents.txt": "", "build/notes": "mine"})
     assert sorted(os.listdir(crib.root / "bin")) == [".toolcrib-shim", "mine"]
     assert not (crib.root / "agents/x/functions.json").exists()
@@ -70,6 +77,17 @@ def test_it_replaces_llm_functions_shims_but_not_a_users_file(crib):
     assert "bin/b: is in the way" in crib.toolcrib("build").stderr
     (crib.root / "bin/b").unlink()
     assert crib.build().call("a") == "ok"
+
+
+def test_nothing_is_removed_through_a_link_and_init_keeps_a_foreign_functions_json(crib):
+    (crib.work / "docs").mkdir()
+    (crib.root / "build/aichat").mkdir(parents=True)
+    (crib.root / "build/aichat/agents").symlink_to(crib.work)
+    for command in ("build", "clean"):
+        assert "is a link" in crib.toolcrib(command).stderr and (crib.work / "docs").exists()
+    (crib.work / "functions.json").write_text("mine")
+    assert run(["toolcrib", "init", crib.work]).returncode == 1
+    assert (crib.work / "functions.json").read_text() == "mine"
 
 
 def test_a_tool_and_an_agent_cannot_share_a_name(crib):

@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -24,6 +25,7 @@ def names(crib):
         ("*\n!b*\nb.py", ["a", "b"]),
         ("a\nb\n!a.py", ["b"]),
         ("\ufeff# mine\r\n\r\n\ta.py\t# it's on\r\na \r\n", ["a"]),
+        ("# mine\ra\r", ["a"]),
         ("get_*", []),
         ("get_current_time.js", ["get_current_time"]),
         ("now = get_current_time\n!get_*", ["now"]),
@@ -71,7 +73,7 @@ def test_a_pattern_skips_what_cannot_run_here_and_says_so(crib):
 def test_each_line_is_an_entry_a_problem_or_a_comment(tmp_path, text):
     (tmp_path / "list").write_bytes(f"#\n{text}".encode())
     entries, problems = read_list(tmp_path / "list")
-    lines = [line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"]
+    lines = [line for line in map(str.strip, re.split("\r\n?|\n", text)) if line and line[0] != "#"]
     assert len(entries) + len(problems) == len(lines)
 
 

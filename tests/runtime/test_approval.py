@@ -80,6 +80,16 @@ def test_a_diff_is_shown_and_a_no_ends_the_tool_before_it_writes(terminal, crib)
         assert (crib.work / "edited").exists() == exists
 
 
+def test_a_tool_that_cannot_send_its_diff_is_asked_about_first_and_typing_ahead_is_no_answer(terminal, crib):
+    crib.build({"tools/mute.sh": "# @describe Change.\n# @meta confirm diff\ntouch ran"})
+    terminal.start("mute", before="echo go''ing; sleep 0.3; ")
+    terminal.see("going")
+    terminal.type("y")
+    terminal.see("for this tool: ")
+    terminal.type("n")
+    assert "refused" in terminal.result() and not (crib.work / "ran").exists()
+
+
 def test_an_outside_path_is_asked_about_once_with_no_always(terminal):
     terminal.start("reach", {"path": "../x"})
     assert "Outside the working folder" in terminal.see("Allow? [y]es, [N]o: ")

@@ -2,10 +2,12 @@ import json
 import os
 import shutil
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import run
+from tests.support import eventually, run
+from toolcrib.system.files import write_atomic
 
 SHELL = {"tools/shell.sh": '# @describe Run.\n# @option --line! Any\nmain() { eval "$argc_line" 2>&1 || echo denied; }'}
 pytestmark = pytest.mark.needs("bwrap")
@@ -45,7 +47,7 @@ def test_files_that_grant_power_can_be_neither_changed_nor_made(shell, crib):
     assert shell("touch notes", cwd=crib.root) == "Done."
     assert "may not make" in json.loads(shell("mkdir -p .agents/skills; echo {} > mcp.json", cwd=crib.root))["error"]
     assert not (crib.root / "mcp.json").exists() and not (crib.root / ".agents").exists()
-    assert len(list(crib.root.glob("from-sandbox-*"))) == 2
+    assert len(list(crib.root.glob("*.from-sandbox-*"))) == 2
 
 
 def test_a_script_that_is_linked_from_the_working_folder_runs_and_is_read_only(crib):
@@ -53,6 +55,16 @@ def test_a_script_that_is_linked_from_the_working_folder_runs_and_is_read_only(c
     (crib.root / "tools").mkdir()
     (crib.root / "tools/mine.sh").symlink_to(crib.work / "mine.sh")
     assert "Read-only" in crib.build().error("mine", env={"TOOLCRIB_SANDBOX": "on"})
+
+
+def test_a_file_that_the_user_saves_during_a_call_stays(shell, crib):
+    (crib.work / ".env").write_text("A=1")
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(shell, "touch started; until [ -e saved ]; do sleep 0.05; done")
+        eventually((crib.work / "started").exists)
+        write_atomic(crib.work / ".env", "A=2")
+        (crib.work / "saved").touch()
+    assert result.result() == "Done." and (crib.work / ".env").read_text() == "A=2"
 
 
 def test_a_link_in_place_of_the_result_is_not_followed(shell, home):

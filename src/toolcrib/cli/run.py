@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,6 +47,7 @@ def run(
     Put -- before a tool's parameter that has the name of an option below.
     """
     crib = open_crib()
+    words = tuple(os.fsencode(word).decode(errors="surrogateescape") for word in words)  # UTF-8 in any locale
     if crib.has_agent(name):
         functions = ", ".join(tool.label for tool in crib.agent(name).tools)
         raise CribError(f"{name} is an agent. Call one of its functions: {functions}")

@@ -39,7 +39,9 @@ def _show_tool(tool: Tool, as_json: bool) -> None:
         (f"  --{name}", _kind(part), _need(name, part, schema), part.get("description", "").replace("\n", " "))
         for name, part in schema.get("properties", {}).items()
     ]
-    print_table(rows + [(f"  {name}", "", "bound", json.dumps(value)) for name, value in tool.bound.items()])
+    print_table(
+        rows + [(f"  {name}", "", "bound", json.dumps(value, ensure_ascii=False)) for name, value in tool.bound.items()]
+    )
     facts = {
         "Asks before it runs": meta.confirm,
         f"Asks when {', '.join(meta.paths)} is outside the working folder": meta.paths,

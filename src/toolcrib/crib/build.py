@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,8 @@ from toolcrib.system.programs import SHIM
 
 Progress = Callable[[str, int, int], None]
 """Told an agent's name, how many of its documents are indexed, and how many there are."""
+
+_PEERS_RUNNER = r"scripts/run-(tool|agent|mcp-tool)\.(sh|js|py)"
 
 
 def build(root: Path, env: Env = os.environ, progress: Progress = lambda *_: None) -> Plan:
@@ -60,6 +63,10 @@ def clean(root: Path) -> None:
 @contextmanager
 def _alone(root: Path) -> Iterator[None]:
     """Builds take turns. Locking the folder itself leaves no file behind."""
+    for path in (root / "bin", root / "build", root / VIEW, root / VIEW / "agents", *root.glob(f"{VIEW}/agents/*")):
+        if path.is_symlink():
+            message = "is a link, and a build writes and removes files only inside its crib"
+            raise CribError(Problem(message, path, fix="Remove the link."))
     folder = os.open(root, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)
@@ -92,11 +99,11 @@ def _obstacles(root: Path, due: Outputs) -> Iterator[Problem]:
 def _is_shim(path: Path) -> bool:
     """Ours, ours after a copy that followed links, or one of llm-functions'."""
     if target := link_target(path):
-        return target == SHIM or "scripts/run-" in target
+        return target == SHIM or bool(re.search(_PEERS_RUNNER + "$", target))
     if not path.is_file() or path.stat().st_size > 4096:
         return False
     text = path.read_bytes()
-    return b"toolcrib.runtime.shim" in text or b"/scripts/run-" in text
+    return b"from toolcrib.runtime.shim import main" in text or bool(re.search(_PEERS_RUNNER.encode(), text))
 
 
 def _write(root: Path, due: Outputs) -> None:

@@ -23,10 +23,14 @@ def read(path: Path, site: Site, *, agent: bool = False) -> Script:
         if len(data) > _SCRIPT_LIMIT:
             raise CribError(Problem(f"is larger than a script's limit of {_SCRIPT_LIMIT >> 20} MB", path))
         script = language(SUFFIXES[path.suffix]).read(path, decode(data, path), site, agent=agent)
-        digests = {str(path): _digest(data)} | {str(other): _digest(read_bytes(other)) for other in script.helpers}
+        sources = {path: data} | {other: read_bytes(other) for other in script.helpers}
     except CribError as error:
         return Script([], error.problems)
+    digests = {str(source): _digest(content) for source, content in sources.items()}
     tools = [tool._replace(digests=digests) for tool in script.tools]
+    if not any(b"TOOLCRIB_CHANNEL" in content for content in sources.values()):
+        # It could never send a diff, so it must not be started ahead of the question.
+        tools = [tool._replace(meta=tool.meta._replace(diff=False)) if tool.meta.diff else tool for tool in tools]
     if is_added(path):
         # Someone else's word that a tool is harmless counts for nothing.
         tools = [t._replace(meta=t.meta._replace(confirm=True, diff=False, read_only=False)) for t in tools]

@@ -37,6 +37,8 @@ variables:
 def init(root: Path) -> None:
     """Make a folder a crib. Whatever is there stays as it is."""
     is_new = not any((root / name).exists() for name in ("tools.txt", "agents.txt"))
+    if is_new and (root / "functions.json").exists() and not (root / "Argcfile.sh").exists():
+        raise CribError(Problem("would be replaced by a build", root / "functions.json", fix="Move it away first."))
     for folder in ("tools", "agents"):
         (root / folder).mkdir(parents=True, exist_ok=True)
     for name, text in _FILES.items():

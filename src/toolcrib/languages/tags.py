@@ -8,7 +8,7 @@ from pathlib import Path
 from toolcrib.spec import Example, Meta, Problem, Variable
 from toolcrib.spec.problem import did_you_mean
 
-_TAG = re.compile(r"@(env|meta)(?:\s+|$)(.*)", re.DOTALL)
+_TAG = re.compile(r"@(env|meta)(?:[\s:]+|$)(.*)", re.DOTALL)
 _ENV = re.compile(
     r"""(?P<name>[A-Za-z_]\w*) (?P<required>!)?
         (?: =(?P<default>"[^"]*"|'[^']*'|\S*) | \[(?P<first>=)?(?P<choices>[^\]]+)\] )?

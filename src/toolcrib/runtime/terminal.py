@@ -27,6 +27,8 @@ def prompt(question: str, offers_always: bool) -> Answer:
     choices = "[y]es, [N]o, [a]lways for this tool" if offers_always else "[y]es, [N]o"
     try:
         with _turn(), open("/dev/tty", "r+b", buffering=0) as terminal, _cooked(terminal.fileno()):
+            # What was typed before the question appeared is no answer to it.
+            termios.tcflush(terminal, termios.TCIFLUSH)
             with open(terminal.fileno(), "w", encoding="utf-8", errors="backslashreplace", closefd=False) as screen:
                 screen.write(f"\n{question}\nAllow? {choices}: ")
             typed = terminal.read(1024)

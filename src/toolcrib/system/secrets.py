@@ -6,7 +6,7 @@ from pathlib import Path
 
 _FILES = re.compile(
     r"""\.env(\.(?!(example|sample|template|dist)$).*)? | .+\.(env|pem|key|p12|pfx|kdbx)
-      | id_(rsa|dsa|ecdsa|ed25519)(_sk)?
+      | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | .+\.from-sandbox-[0-9a-f]+
       | \.(envrc|netrc|pgpass|npmrc|pypirc|git-credentials|ssh|aws|azure|gnupg|kube)""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -28,7 +28,7 @@ class Layout:
         self._tool, self._launch, self._site, self._caller, self._scratch = tool, launch, site, caller, scratch
         self._folder = workspace(caller.folder, caller.env)
         self._cribs = {str(site.root)}
-        self._protected = {path: _inode(path) for path in self._find_protected(learn_cribs=True)}
+        self._protected = {path: _identity(path) for path in self._find_protected(learn_cribs=True)}
 
     def mounts(self) -> list[Mount]:
         """Outermost first. Where two name the same path, the later in this list's making wins."""
@@ -65,10 +65,9 @@ class Layout:
         """Rename protected files that the tool made. A file that does not exist yet cannot be mounted read-only."""
         before, renamed = set(self._protected.values()), []
         for path in list(self._find_protected(learn_cribs=False)):
-            if _inode(path) not in before:
-                folder, name = os.path.split(path)
+            if _identity(path) not in before:
                 with suppress(OSError):
-                    os.rename(path, new := f"{folder}/from-sandbox-{os.urandom(3).hex()}-{name.replace('.', '_')}")
+                    os.rename(path, new := f"{path}.from-sandbox-{os.urandom(3).hex()}")
                     renamed.append(new)
         return renamed
 
@@ -95,9 +94,9 @@ def _walk(top: str, cribs: set[str], learn_cribs: bool) -> Iterator[str]:
                     folders.append(entry.path)
 
 
-def _inode(path: str) -> tuple[int, int] | None:
-    """A link can be removed and made again under the same number, so its time counts too."""
+def _identity(path: str) -> object:
+    """A name in a folder. What had that name was mounted, so only the user can have replaced it; but a link was not."""
     with suppress(OSError):
-        found = os.lstat(path)
-        return found.st_ino, found.st_mtime_ns if os.path.islink(path) else 0
+        folder, name = os.path.split(path)
+        return os.stat(folder).st_ino, name, os.path.islink(path) and os.readlink(path)
     return None
