@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from tests.bridge.support import ask, careless, configure, events, is_running, started
-from tests.support import eventually
+from tests.support import eventually, run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("warm")]
 HOST_OR_NOT = pytest.mark.parametrize("host", ["1", "0"], ids=["host", "no host"])
@@ -77,6 +77,8 @@ def test_each_kind_of_result(crib):
     *lines, image = crib.call("s_give", {"content": content}, trust=True).split("\n")
     assert lines == ["Look", "inside", "More: a://c"]
     assert Path(re.search("saved at (.*)]", image)[1]).read_bytes() == png
+    listed = json.dumps({"content": [{"type": "text", "text": "[1, 2]"}, content[-1]]})
+    assert run([*crib.shim("s_give"), listed], env={"TOOLCRIB_TRUST": "*"}).stdout.startswith("[1, 2]\n[A PNG")
     assert ask(crib, "s_give", {"content": [], "structuredContent": {"n": 1}}) == {"n": 1}
     assert crib.call("s_give", {"content": []}, trust=True) == "(The result is empty.)"
     assert "broke the protocol" in ask(crib, "s_give", {"content": "nonsense"})["error"]

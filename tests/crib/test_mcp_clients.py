@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import Folder, run
-from toolcrib.crib.clients import client, json_text, toml_text
+from toolcrib.crib.clients import json_text, toml_text
 
 TOOLCRIB = str(Path(sys.executable).with_name("toolcrib"))
 SETTINGS = "Library/Application Support" if sys.platform == "darwin" else ".config"
@@ -173,10 +173,10 @@ def test_anothers_entry_is_never_replaced_or_removed(crib, cursor, tmp_path):
     assert left.pop("toolcrib-crib-2")["args"][1] == str(other.root) and left == theirs
 
 
-def test_linking_again_mends_a_moved_toolcrib_and_keeps_what_the_user_added(crib, cursor, home):
+def test_linking_again_mends_a_moved_toolcrib_and_keeps_what_the_user_added(crib, cursor):
     entry = {"command": "/gone/toolcrib", "args": ["-C", str(crib.root), "mcp", "--sandbox"], "env": {"A": "b"}}
     cursor.write_text(json.dumps({"mcpServers": {"toolcrib": entry}}))
-    assert "/gone/toolcrib" in client("cursor").check(crib.root, {"HOME": str(home)})[0].message
+    assert "/gone/toolcrib" in crib.toolcrib("check").stderr
     crib.toolcrib("link", "cursor")
     assert servers(cursor) == {"toolcrib": {**entry, "command": TOOLCRIB}}
 

@@ -33,7 +33,8 @@ def check(root: Path, env: Env = os.environ) -> Plan:
 def _build_findings(root: Path, plan: Plan, env: Env) -> Iterator[Problem]:
     if any(changed(root, render(root, plan))):
         yield Problem("the build is out of date", fix="Run `toolcrib build`.")
-    yield from clients.client("aichat").check(root, env)
+    for name in clients.CLIENTS:
+        yield from clients.client(name).check(root, env)
     if len(plan.tools) > _MOST_TOOLS:
         message = f"{len(plan.tools)} tools are on, and some providers take only {_MOST_TOOLS} in a request"
         yield Problem(message, root / "tools.txt", fix="Group them into agents.", warning=True)

@@ -39,15 +39,24 @@ def call(crib: Crib, tool: Tool, arguments: str | Json, caller: Caller) -> Resul
         problems = error.problems if isinstance(error, CribError) else [Problem(str(error))]
         said = "\n".join(problem.seen_from(caller.folder) for problem in problems)
         message = Capture(said.encode(errors="replace")).text(10_000)[0]
-        result = Result.failure(outcome, redact(message, secrets_of(caller, dotenv)))
+        result = Result.failure(outcome, redact(message, _secrets(crib, tool, caller, dotenv)))
     except KeyboardInterrupt:
         result = Result.failure("cancelled", f"{tool.label} was cancelled")
         raise
     finally:
         if result:
             result = result._replace(seconds=time.monotonic() - started)
-            log.record_call(crib.root, tool, arguments, result, caller, secrets_of(caller, dotenv))
+            log.record_call(crib.root, tool, arguments, result, caller, _secrets(crib, tool, caller, dotenv))
     return result
+
+
+def _secrets(crib: Crib, tool: Tool, caller: Caller, dotenv: Env) -> dict[str, str]:
+    secrets = secrets_of(caller, dotenv)
+    if tool.language != "mcp":
+        return secrets
+    from toolcrib.bridge.secrets import written_in
+
+    return dict(sorted((written_in(crib.root) | secrets).items(), key=lambda item: -len(item[0])))
 
 
 def _run(crib: Crib, tool: Tool, arguments: Json, caller: Caller, gate: Gate, dotenv: Env) -> Result:

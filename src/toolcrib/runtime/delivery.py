@@ -32,7 +32,8 @@ def deliver(result: Result, request: Json, *, to_terminal: bool = False) -> "End
         said = json.loads(result.text)
         so_far = said.get("output", "")
         return status or 1, [(2, _encode(f"{so_far.removesuffix(chr(10))}\nerror: {said['error']}\n".lstrip("\n")))]
-    if len(result.attachments) == 1 and not (file or to_terminal) and result.text.startswith("["):
+    is_only_a_note = result.text.startswith("[") and "\n" not in result.text
+    if len(result.attachments) == 1 and not (file or to_terminal) and is_only_a_note:
         return 0, [(1, result.attachments[0].data)]
     ending = "\n" if to_terminal and not file and not result.text.endswith("\n") else ""
     return 0, [(file or 1, _encode(result.text + ending))]
