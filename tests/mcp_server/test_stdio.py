@@ -83,6 +83,24 @@ def test_odd_input_and_odd_results_leave_the_connection_whole(tools):
         assert server.ask("tools/call", name="evaluate", arguments={"code": "\ud83d"})["error"]["code"] == -32700
 
 
+def test_a_request_past_the_limit_is_refused_by_its_id(tools):
+    params = {"name": "evaluate", "arguments": {"id": 1, "code": "x" * (65 << 20), "more": {"id": 2}}}
+    with Pipe(command(tools)) as server:
+        for request in ({"id": 70, "params": params}, {"params": params, "id": "last"}):
+            server.write(json.dumps({"jsonrpc": "2.0", "method": "tools/call", **request}).encode() + b"\n")
+            refusal = server.read()
+            assert refusal["id"] == request["id"] and "limit of 64 MB" in refusal["error"]["message"]
+        assert text(server.evaluate("1")) == "1"
+
+
+def test_a_burst_of_calls_waits_its_turn_and_leaves_nothing_open(tools):
+    with Pipe(["sh", "-c", 'ulimit -n 256; exec "$@"', "sh", *command(tools)]) as server:
+        for _ in range(120):
+            server.send("tools/call", name="add", arguments={"a": 1})
+        assert {text(server.read()["result"]) for _ in range(120)} == {'{"sum": 2}'}
+        assert psutil.Process(server.process.pid).num_fds() < 30
+
+
 def test_a_broken_script_is_reported_and_the_last_build_is_served(tools):
     tools.write({"tools/early.sh": "# @describe Saved before the server started.\nmain() { :; }\n"})
     with Pipe(command(tools)) as server:

@@ -1,7 +1,9 @@
 """The server on this process's stdin and stdout."""
 
 import asyncio
+import json
 import os
+import re
 import select
 import signal
 from collections.abc import AsyncIterator
@@ -11,12 +13,16 @@ from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
+from mcp_types import INVALID_REQUEST
 
 from toolcrib.crib import Crib
 from toolcrib.mcp_server.launch import STOPS, Options
 from toolcrib.mcp_server.server import CribServer
 from toolcrib.runtime.caller import Caller
 from toolcrib.spec.arguments import SIZE_LIMIT
+
+_ENDS = 200
+_ID = re.compile(rb'"id"\s*:\s*(0|[1-9][0-9]*|"[\w.:-]*")')
 
 
 def serve(options: Options, lifeline: int | None = None) -> int:
@@ -58,6 +64,7 @@ class _Wire:
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming, self._outgoing = incoming, outgoing
+        self._turn = asyncio.Lock()
 
     @classmethod
     def take_over(cls) -> "_Wire":
@@ -69,25 +76,29 @@ class _Wire:
         return wire
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        line = bytearray()
-        while chunk := await self._read():
-            *ends, start = chunk.split(b"\n")
-            for end in ends:
-                if text := (line + end).decode("utf-8-sig", errors="replace").strip():
+        line, size, chunk = bytearray(), 0, b"start"
+        while chunk:
+            chunk = await self._read()
+            for piece in chunk.splitlines(keepends=True) or [b"\n"]:
+                line += piece
+                if (size := size + len(piece)) > SIZE_LIMIT:
+                    del line[_ENDS:-_ENDS]
+                if not piece.endswith(b"\n"):
+                    continue
+                if size > SIZE_LIMIT:
+                    await self.write(_too_large(line))
+                elif text := line.decode("utf-8-sig", errors="replace").strip():
                     yield text
-                line.clear()
-            # What is left of an endless line is refused as JSON that does not parse.
-            line += start if len(line) < SIZE_LIMIT else b"\0"
-        if line.strip():
-            yield line.decode("utf-8-sig", errors="replace")
+                line, size = bytearray(), 0
 
     async def write(self, text: str) -> None:
         rest = memoryview(text.encode())
-        with suppress(ConnectionError):
-            while rest:
-                if not _is_ready(self._outgoing, select.POLLOUT):
-                    await anyio.wait_writable(self._outgoing)
-                rest = rest[os.write(self._outgoing, rest[: select.PIPE_BUF]) :]
+        async with self._turn:
+            with suppress(ConnectionError):
+                while rest:
+                    if not _is_ready(self._outgoing, select.POLLOUT):
+                        await anyio.wait_writable(self._outgoing)
+                    rest = rest[os.write(self._outgoing, rest[: select.PIPE_BUF]) :]
 
     async def flush(self) -> None:
         """Nothing is held back."""
@@ -98,6 +109,13 @@ class _Wire:
         with suppress(ConnectionError):
             return os.read(self._incoming, 1 << 16)
         return b""
+
+
+def _too_large(ends: bytearray) -> str:
+    """The refusal of a request of which only the ends were kept. Clients put its id at one or the other."""
+    found = _ID.search(ends[:_ENDS].partition(b'"params"')[0] + b" " + ends.rstrip()[:-1].rpartition(b"}")[2])
+    error = {"code": INVALID_REQUEST, "message": f"The request is larger than the limit of {SIZE_LIMIT >> 20} MB."}
+    return json.dumps({"jsonrpc": "2.0", "id": found and json.loads(found[1]), "error": error}) + "\n"
 
 
 def _is_ready(descriptor: int, event: int) -> bool:

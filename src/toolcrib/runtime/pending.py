@@ -55,16 +55,19 @@ class PendingCall:
         """End the call and its processes, if it has not ended. This does not wait."""
         self._is_stopped = True
         self._future.cancel()
-        if self._cancel:
-            self._cancel.set()
+        if cancel := self._cancel:
+            cancel.set()
         self.answer("no")
 
     def _run(self, make: Callable[[Caller], Result], caller: Caller) -> Result:
-        # Made only now, so that calls that wait their turn hold no descriptors.
+        # The switch holds descriptors, so it lasts only while the call runs.
         self._cancel = Cancel()
         if self._is_stopped:
             self._cancel.set()
-        return make(caller._replace(cancel=self._cancel, live=self._printed))
+        try:
+            return make(caller._replace(cancel=self._cancel, live=self._printed))
+        finally:
+            self._cancel = None
 
     def _ask(self, question: Question) -> Answer:
         self._tell(question)
