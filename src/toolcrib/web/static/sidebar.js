@@ -1,0 +1,70 @@
+// The list of tools and agents, and its search box.
+
+import { byId, fill, h, link } from "./dom.js";
+
+const [search, list, menu] = ["search", "list", "menu"].map(byId);
+const MARKS = { bash: "sh", python: "py", javascript: "js", mcp: "mcp" };
+let catalog = { tools: [], agents: [] };
+
+export function listCrib(newer) {
+  catalog = newer;
+  show();
+}
+
+export function markCurrent() {
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  list.querySelector(`[href="${CSS.escape(location.hash || "#/")}"]`)?.setAttribute("aria-current", "page");
+}
+
+export function openMenu(isOpen) {
+  menu.ariaExpanded = isOpen;
+  document.body.classList.toggle("browsing", isOpen);
+}
+
+function show() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const has = (text) => words.every((word) => text.toLowerCase().includes(word));
+  const matching = (items) => {
+    const named = items.filter((item) => has(item.label ?? item.name));
+    return [...new Set([...named, ...items.filter((item) => has(`${item.label ?? item.name} ${item.summary}`))])];
+  };
+  const functions = words.length ? catalog.agents.flatMap((agent) => agent.tools) : [];
+  const agents = matching(catalog.agents).map(({ name, summary }) => entry(link("agent", name), name, summary));
+  const tools = matching([...catalog.tools, ...functions]).map(({ label, summary, language }) =>
+    entry(link("tool", label), label, summary, h(`span.mark.${language}`, { "aria-hidden": "true" }, MARKS[language])),
+  );
+  const pages = [entry("#/", "Overview"), entry("#/calls", "Calls"), entry("#/check", "Check")];
+  fill(
+    list,
+    !words.length && h(".pages", {}, pages),
+    section("Agents", agents),
+    section("Tools", tools),
+    words.length > 0 && !agents.length && !tools.length && h("p.empty", {}, "Nothing matches."),
+  );
+  markCurrent();
+}
+
+// Arrow keys move through the list, so that Tab need not pass a thousand tools on its way to the form.
+const entry = (href, name, title, mark) => h("a", { href, title, tabindex: title === undefined ? 0 : -1 }, h("span", {}, name), mark);
+const section = (title, entries) => entries.length > 0 && [h("h2", {}, title, h("span", {}, entries.length)), entries];
+
+byId("side").addEventListener("keydown", (event) => {
+  const stops = [search, ...list.querySelectorAll("a")];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step) stops[stops.indexOf(event.target) + step]?.focus();
+  else if (event.key === "Enter" && event.target === search) stops[1]?.click();
+  else return;
+  event.preventDefault();
+});
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.matches("input, textarea, select, dialog, dialog *")) return;
+  event.preventDefault();
+  openMenu(true);
+  search.focus();
+  search.select();
+});
+
+search.addEventListener("input", show);
+list.addEventListener("click", ({ target }) => target.closest("a") && openMenu(false));
+menu.addEventListener("click", () => openMenu(menu.ariaExpanded !== "true"));
