@@ -1,8 +1,8 @@
-"""A tool's line back to the call that started it. A script that is run by hand has none, and nobody to ask."""
+"""A tool's line back to the call that started it. One that is run by hand or in a container has none."""
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -29,16 +29,23 @@ def will_edit(*paths: os.PathLike[str] | str) -> None:
         _exchange([{"op": "edit", "path": os.path.abspath(path)} for path in batch])
 
 
-def refused(paths: Iterable[str]) -> set[str]:
-    """Those of the paths that this call may not touch: secrets, and whatever lies outside what was approved."""
+def refused(paths: Iterable[str], named: os.PathLike[str] | str) -> set[str]:
+    """Those of the paths, found under the one that the call named, that it may not touch, such as secrets."""
+    if not os.environ.get("TOOLCRIB_CHANNEL"):
+        # In a container there is nobody to ask, but all such paths are mounted read-only.
+        return set() if _is_read_only(named) else set(filter(_is_read_only, paths))
     return {path for batch in _batches(paths) for path in ask("paths", paths=batch).get("refused", ())}
 
 
-def allowed(items: Iterable[T], path: Callable[[T], str] = str) -> Iterator[T]:
-    """The items that this call may touch. They are judged as they are needed, so stopping early saves the rest."""
-    for batch in _batches(items):
-        barred = refused(map(path, batch))
-        yield from (item for item in batch if path(item) not in barred)
+def allowed(paths: Iterable[str], named: os.PathLike[str]) -> Iterator[str]:
+    """The others. They are judged as they are needed, so stopping early saves the rest."""
+    for batch in _batches(paths):
+        barred = refused(batch, named)
+        yield from (path for path in batch if path not in barred)
+
+
+def _is_read_only(path: os.PathLike[str] | str) -> bool:
+    return os.path.exists(path) and bool(os.statvfs(path).f_flag & os.ST_RDONLY)
 
 
 def _exchange(requests: list[dict[str, object]]) -> list[dict[str, Any]]:

@@ -38,6 +38,8 @@ def commit(path: Path, seen: Stamp, shown: str, data: bytes | Iterable[bytes]) -
 
 def save(name: str, contents: str | bytes) -> Path:
     """Make or replace a file. Text takes on the line ends, BOM and final newline of the file that it replaces."""
+    if name.endswith("/"):
+        raise ValueError(f"{name} names a folder. Give the path of a file.")
     path = Path(name).expanduser()
     seen, old = stamp(path), writable(path)
     if isinstance(contents, str):

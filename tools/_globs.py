@@ -11,7 +11,12 @@ _TOKEN = re.compile(r"\\(?P<escaped>.)|\[(?P<negated>[!^])?+(?P<members>.[^]]*)]
 
 
 def matcher(glob: str) -> Callable[[str], object]:
-    """Whether a relative path fits a glob, which may have {alternatives}."""
+    """Whether a relative path fits a glob, which may have {alternatives}, or start with a ! for all the others."""
+    if glob.startswith("!") and glob[1:2] != "!":
+        fits = matcher(glob[1:])
+        return lambda path: not fits(path)
+    if re.fullmatch(r"\*\.\w+(?:, ?\*\.\w+)+", glob):  # `*.js, *.ts` is never meant as one name.
+        glob = "{" + glob.replace(" ", "") + "}"
     if glob.startswith(("/", "~/", "../")):
         raise ValueError(f"The pattern {glob!r} must be relative. Give the folder to look in as the path.")
     globs = list(islice(_expand(glob[:_LENGTH]), _ALTERNATIVES + 1))

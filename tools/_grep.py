@@ -3,23 +3,22 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import warnings
+from binascii import a2b_base64
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
-from pathlib import Path
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from _channel import allowed
-from _globs import matcher
-from _text import is_binary, readable
-from _walk import MORE, files, keeper, printable, repository, under
+from _text import MORE, is_binary, open_text, printable, readable, style_of
 
 _WIDTH = 500
+_BATCH = 256
 _RIPGREP = ("rg", "--no-config", "--no-messages", "--no-mmap", "--crlf")
+_TOKEN = r"\[(?:\\.|[^]\\])*+]?|\\.[?*]?"
+"""A set or an escape. The `\\n` of `[^\\n]` or `\\n?` asks for no line break."""
 
 
 class Line(NamedTuple):
@@ -34,19 +33,22 @@ class Query(NamedTuple):
     context: int
     limit: int
 
-    def ripgrep(self, *options: str) -> list[str]:
-        case = ["--ignore-case"] if self.regex.flags & re.IGNORECASE else []
-        return [*_RIPGREP, *case, f"--regexp={self.regex.pattern}", *options]
-
-    def suits_ripgrep(self) -> bool:
-        """Whether it is there, and takes the pattern: it has no look-around, for one."""
-        if not shutil.which("rg") or "\0" in self.regex.pattern or re.search(r"\\[<>]", self.regex.pattern):
-            return False
-        is_plain = bool(re.fullmatch(r"[\w ]+", self.regex.pattern))
-        return is_plain or subprocess.run(self.ripgrep("-"), input=b"", capture_output=True).returncode == 1
+    def ripgrep(self, *options: str, **how: Any) -> subprocess.Popen[bytes] | None:
+        """Start it, if it is installed. It may yet refuse the pattern: it has no look-around, for one."""
+        pattern, case = self.regex.pattern, ["--ignore-case"] if self.regex.flags & re.IGNORECASE else []
+        if any(text in pattern for text in ("\0", "\\<", "\\>")):  # The last two are the ends of a word to it.
+            return None
+        argv = [*_RIPGREP, *case, f"--regexp={pattern}", *options]
+        try:
+            return subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, **how)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
 
 
 def query(pattern: str, *, literal: bool, ignore_case: bool, context: int, limit: int) -> Query:
+    # Such a pattern could only ever find nothing, which would pass for an answer.
+    if "\n" in pattern or (not literal and "\\n" in pattern and "\\n" in re.findall(_TOKEN, pattern)):
+        raise ValueError("A pattern must match within one line. Search for one of its lines, with context.")
     # `re.escape` also escapes spaces and the like, which older versions of ripgrep refuse.
     source = re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", pattern) if literal else pattern
     try:
@@ -60,16 +62,11 @@ def in_text(query: Query, text: str) -> Iterator[Line]:
     return _scan(query, "", text.replace("\r\n", "\n").removesuffix("\n").split("\n"))
 
 
-def in_file(query: Query, path: Path) -> Iterator[Line]:
-    found = _ripgrep_lines(query, [str(path)]) if query.suits_ripgrep() else _python_lines(query, [str(path)])
-    return (line._replace(path="") for line in found)
-
-
-def in_folder(query: Query, root: Path, glob: str | None, ignored: bool) -> Iterator[Line]:
-    fast = query.suits_ripgrep()
-    names = _ripgrep_files(query, root, glob, ignored) if fast else files(root, ignored=ignored)
-    paths = allowed(under(root, filter(matcher(glob), names) if glob else names))
-    return _ripgrep_lines(query, paths) if fast else _python_lines(query, paths)
+def in_files(query: Query, paths: Iterable[str]) -> Iterator[Line]:
+    for suits_ripgrep, group in groupby(filter(_is_text, paths), lambda path: style_of(path).newline != "\r"):
+        while batch := list(islice(group, _BATCH)):
+            if not (suits_ripgrep and (yield from _ripgrep_lines(query, batch))):
+                yield from _python_lines(query, batch)
 
 
 def report(query: Query, lines: Iterable[Line], *, numbers: bool) -> str:
@@ -95,49 +92,41 @@ def _clipped(query: Query, text: str) -> str:
     return ("…" if start else "") + text[start : start + _WIDTH] + ("…" if start + _WIDTH < len(text) else "")
 
 
-def _ripgrep_files(query: Query, root: Path, glob: str | None, ignored: bool) -> Iterable[str]:
-    """The files that match, found in parallel and then put in order. No line is read out before its file is judged."""
-    options = ["--files-with-matches", "--null", "--hidden", "--glob=!.git"]
-    options += ["--no-ignore"] if ignored else ["--no-ignore-dot", "--no-ignore-global", "--no-ignore-exclude"]
-    options += [] if repository(root) else ["--no-require-git", "--no-ignore-parent"]
-    if glob and re.fullmatch(r"\*\.\w+", glob):  # As a --glob, it would override .gitignore.
-        options += [f"--type-add=wanted:{glob}", "--type=wanted"]
-    found = subprocess.run(query.ripgrep(*options), cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-    if found.returncode not in (0, 1, 2):  # 2 is for a file that could not be read.
-        raise RuntimeError(f"ripgrep ended with status {found.returncode}.")
-    names = sorted(os.fsdecode(found.stdout).split("\0")[:-1], key=lambda name: name.replace("/", "\0"))
-    return names if ignored else filter(keeper(root), names)  # ripgrep misses some rules, such as one after a BOM.
+def _is_text(path: str) -> bool:
+    try:
+        return not is_binary(path)
+    except OSError:  # One unreadable file does not end a search.
+        return False
 
 
-def _ripgrep_lines(query: Query, paths: Iterable[str]) -> Iterator[Line]:
-    rest = iter(paths)
-    while batch := {os.path.join(".", path): path for path in islice(rest, 256)}:
-        argv = query.ripgrep("--json", "--threads=1", f"--context={query.context}", "--", *batch)
-        with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as ripgrep:
-            assert ripgrep.stdout
-            try:
-                for event in map(json.loads, ripgrep.stdout):
-                    if event["type"] in ("match", "context"):
-                        data = event["data"]
-                        text = readable(_bytes(data["lines"])).removesuffix("\n")
-                        path = batch[os.fsdecode(_bytes(data["path"]))]
-                        yield Line(path, data["line_number"], text, event["type"] == "match")
-            finally:
-                ripgrep.kill()
+def _ripgrep_lines(query: Query, paths: list[str]) -> Generator[Line, None, bool]:
+    """The lines that ripgrep finds, and then whether it searched at all."""
+    names = {os.path.join(".", path): path for path in paths}
+    options = ("--json", "--text", "--threads=1", f"--context={query.context}", "--", *names)
+    if not (ripgrep := query.ripgrep(*options, stderr=subprocess.DEVNULL)):
+        return False
+    with ripgrep:
+        event = None
+        try:
+            for event in map(json.loads, ripgrep.stdout or ()):
+                if event["type"] in ("match", "context"):
+                    data = event["data"]
+                    text = readable(_bytes(data["lines"])).removesuffix("\n")
+                    path = names[os.fsdecode(_bytes(data["path"]))]
+                    yield Line(path, data["line_number"], text, event["type"] == "match")
+        finally:
+            ripgrep.kill()
+    return event is not None
 
 
 def _bytes(field: dict[str, Any]) -> bytes:
-    from binascii import a2b_base64
-
     return str(field["text"]).encode() if "text" in field else a2b_base64(field["bytes"])
 
 
 def _python_lines(query: Query, paths: Iterable[str]) -> Iterator[Line]:
     for path in paths:
-        with suppress(OSError):  # One unreadable file does not end a search.
-            if not is_binary(path):
-                with open(path, encoding="utf-8-sig", errors="backslashreplace", newline="\n") as file:
-                    yield from _scan(query, path, (line.removesuffix("\n").removesuffix("\r") for line in file))
+        with suppress(OSError), open_text(path, "backslashreplace") as file:
+            yield from _scan(query, path, (line.removesuffix("\n").removesuffix("\r") for line in file))
 
 
 def _scan(query: Query, path: str, lines: Iterable[str]) -> Iterator[Line]:

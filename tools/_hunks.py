@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,8 +12,13 @@ _HEADER = re.compile(r"@@+ *(?:-(\d{1,12})(?:,(\d{1,12}))? \+\d{1,12}(?:,(\d{1,1
 _GIT_NOTE = re.compile(r"diff --git |index [0-9a-f]+\.\.|(new|old|deleted) (file )?mode |\*\*\* (Begin|End|\w+ File:)")
 _NAMED = re.compile(r"(?:\+\+\+ (?:b/)?|\*\*\* \w+ File: )([^\t]*)")
 _FENCE = re.compile(r"(```+|~~~+)(\w*)\s*$")
-_OPENER = re.compile(r"(<{3,}) *(?:SEARCH|ORIGINAL)\b")
-_CLOSER = re.compile(r">{3,} *(?:REPLACE|UPDATED)\b|>{7}\s*$")
+_OPENER = re.compile(r"<{3,} *(?:SEARCH|ORIGINAL)\b|<{7} (?:search|original)\s*$|-{7} SEARCH\s*$")
+_CLOSER = re.compile(r">{3,} *(?:REPLACE|UPDATED)\b|>{7}(?: replace| updated)?\s*$|\+{7} REPLACE\s*$")
+_CHANGE = re.compile(r"\+(?!\+\+ )|-(?![ -])|-  ")
+"""A line that is surely a change, and no bullet or rule of some prose, which would be passed over."""
+_START_LINE = re.compile(r":start_line: *(\d{1,12})\s*\n-{7}\s*")
+_SIGNATURE = re.compile(r"\n-- \n\d+\.\d.*\n*\Z")
+"""How `git format-patch` ends."""
 
 
 class Hunk(NamedTuple):
@@ -36,7 +42,8 @@ class Hunk(NamedTuple):
 
 
 def parse(patch: str) -> list[Hunk]:
-    lines = patch.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    text = _SIGNATURE.sub("", patch.removeprefix("\ufeff").replace("\r\n", "\n"))
+    lines = (text if re.search(r"(?m)^\S", text) else textwrap.dedent(text)).split("\n")
     found = _blocks(lines) if any(map(_OPENER.match, lines)) else _unified(lines)
     hunks = [hunk for hunk in found if any(mark != " " for mark, _ in hunk.lines)]
     if not hunks:
@@ -45,6 +52,10 @@ def parse(patch: str) -> list[Hunk]:
             "or blocks of <<<<<<< SEARCH, old lines, =======, new lines, >>>>>>> REPLACE."
         )
     return hunks
+
+
+def is_for_new_file(patch: str) -> bool:
+    return bool(re.search(r"(?m)^(--- /dev/null\b.*\n\+\+\+ |\*\*\* Add File:)", patch))
 
 
 def replacement(old: list[str], new: list[str]) -> Hunk:
@@ -62,23 +73,31 @@ def _blocks(lines: list[str]) -> Iterator[Hunk]:
         if len(closers) != 1:
             raise ValueError(f"Block {number} needs one closing line, >>>>>>> REPLACE, and has {len(closers)}.")
         body = lines[start + 1 : closers[0]]
+        stated = _START_LINE.fullmatch("\n".join(body[:2]))
+        body = body[2:] if stated else body
         rules = [index for index, line in enumerate(body) if re.fullmatch(r"={3,}\s*", line)]
         if len(rules) > 1:  # The text itself has such a line, perhaps under a title.
-            rules = [index for index in rules if body[index].count("=") == lines[start].count("<")]
+            rules = [index for index in rules if body[index].count("=") == lines[start].count(lines[start][0])]
         if len(rules) != 1:
             raise ValueError(f"Block {number} needs one dividing line, =======. If the text has one too, send a diff.")
-        yield replacement(body[: rules[0]], body[rules[0] + 1 :])
+        old, new = body[: rules[0]], body[rules[0] + 1 :]
+        # One empty line is how models write "nothing": it is no place in the file.
+        hunk = replacement([] if old == [""] else old, new)
+        yield hunk._replace(stated=max(0, int(stated[1]) - 1)) if stated else hunk
 
 
 def _unified(lines: list[str]) -> Iterator[Hunk]:
     starts = [index for index, line in enumerate(lines) if line.startswith("@@")]
     if not starts:
-        start = next((index for index, line in enumerate(lines) if not _is_preamble(line)), len(lines))
+        # Prose may stand above a fence that says that a diff follows.
+        top = next((index for index, line in enumerate(lines) if line.rstrip() in ("```diff", "```patch")), 0)
+        start = next((index for index in range(top, len(lines)) if not _is_preamble(lines[index])), len(lines))
         lines, starts = [*lines[:start], "@@", *lines[start:]], [start]
     preamble = lines[: starts[0]]
-    if any(line.startswith(("+", "-")) and not _is_preamble(line) for line in _last_fenced(preamble)):
+    marked = (line for line in _last_fenced(preamble) if line.startswith(("+", "-")) and not _is_preamble(line))
+    if any(marked) or any(map(_CHANGE.match, preamble)):
         raise ValueError("The patch has changed lines above its first @@ line. Start each hunk with one.")
-    fenced = any(map(_FENCE.match, preamble))
+    fenced = any(map(_FENCE.match, preamble)) or [line for line in lines if line][-1] == "```"
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
         header = _HEADER.match(lines[start])
         assert header
@@ -118,7 +137,8 @@ def _end_of_hunk(body: list[str], *, fenced: bool, last: bool) -> int:
     fences = [index for index in range(end) if _FENCE.match(body[index])] if fenced else []
     if not last and fences[1:] and fences[-1] == end - 1:
         fences.pop()  # This one opens the next hunk.
-    end = fences[-1] if fences else end
+    if fences and not any(map(_CHANGE.match, body[fences[-1] : end])):
+        end = fences[-1]
     # Any other unmarked line is context that lost its space, unless it is a paragraph after the last marked one.
     marked = max((index for index in range(end) if body[index][:1] in (" ", "+", "-", "\\")), default=0)
     return next((index for index in range(marked, end) if not body[index]), end)

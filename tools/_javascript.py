@@ -3,7 +3,11 @@
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-_PRINT = b")).then((value) => value === undefined || console.log(value));"
+# A timer is no value. Left to itself, Node shows two levels of an object and 100 items of an array.
+_PRINT = (
+    b")).then((value) => value === undefined || value?.unref || (typeof value === 'string' ? console.log(value) : "
+    b"console.dir(value, { depth: 20, maxArrayLength: null, maxStringLength: null })));"
+)
 _REQUIRE = b'globalThis.require = (await import("node:module")).createRequire(`${process.cwd()}/`);'
 _SCOPES = ("function", "method_definition")
 
@@ -14,8 +18,9 @@ def prepare(code: str, input_type: str | None) -> tuple[str, str]:
     root = Parser(Language(tree_sitter_javascript.language())).parse(source).root_node
     input_type = input_type or ("module" if _is_module(root) else "commonjs")
     statements = [node for node in root.named_children if node.type not in ("comment", "empty_statement")]
-    if statements and statements[-1].type == "expression_statement" and not root.has_error:
-        last, value = statements[-1], statements[-1].named_children[0]
+    last = statements[-1] if statements and not root.has_error else None
+    if last and last.type in ("expression_statement", "return_statement") and last.named_children:
+        value = last.named_children[0]
         expression = source[value.start_byte : value.end_byte]
         source = source[: last.start_byte] + b";Promise.resolve((" + expression + _PRINT
     if input_type == "module" and b"require(" in source and not source.startswith(b"#!"):

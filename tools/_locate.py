@@ -65,8 +65,9 @@ def _candidates(path: Path, hunk: Hunk, sketch: Callable[[Trim], Sketch]) -> lis
 
     def whole_lines(trim: Trim) -> list[tuple[int, Hunk]]:
         places = sketch(trim).places(hunk.old, hunk.stated)
-        if places[1:] and hunk.heading and len(headings := sketch(str.strip).places([hunk.heading])) == 1:
-            places = sketch(trim).places(hunk.old, after=headings[0])[:1] or places
+        if hunk.heading and places != [hunk.stated] and len(headings := sketch(str.strip).places([hunk.heading])) == 1:
+            # Like lines wholly above the heading are another function's, even if there are no others.
+            places = sketch(trim).places(hunk.old, after=max(0, headings[0] - len(hunk.old) + 1))[:1]
         return [(place, hunk) for place in places]
 
     def within_lines() -> list[tuple[int, Hunk]]:

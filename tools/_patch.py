@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from _edit import commit, heading, marked, stamp
-from _hunks import Hunk, parse
+from _hunks import Hunk, is_for_new_file, parse
 from _locate import excerpt, fetch, locate
 from _text import Style, blocks, counted, style_of, text_file
 
@@ -30,6 +30,8 @@ def patch(name: str, contents: str) -> str:
     seen = stamp(path)
     if seen or any(hunk.old for hunk in hunks):
         text_file(name)
+    if seen and path.stat().st_size and is_for_new_file(contents):
+        raise ValueError(f"The patch is for a new file, but {name} exists. Read it, and patch what it holds.")
     style = style_of(path)
     placed = list(locate(path, hunks))
     lines = fetch(path, (range(at - _CONTEXT, at + len(hunk.old) + _CONTEXT) for at, hunk in placed))
@@ -60,7 +62,7 @@ def _splices(at: int, hunk: Hunk, lines: dict[int, str], style: Style) -> Iterat
         stop = at + sum(mark != "+" for mark, _ in run)
         if not is_context:
             neighbour = lines.get(at, "")  # In a file of mixed line ends, new lines follow those around them.
-            newline = "\r\n" if neighbour.endswith("\r\n") else "\n" if neighbour.endswith("\n") else style.newline
+            newline = "\r\n" if (neighbour if neighbour.endswith("\n") else style.newline).endswith("\r\n") else "\n"
             yield Splice(at, stop, [indent(text) + newline for mark, text in run if mark == "+"])
         at = stop
 
@@ -107,7 +109,7 @@ def _patched(path: Path, splices: list[Splice], style: Style) -> Iterator[bytes]
     held = style.bom
     for piece in pieces():
         yield held.encode()
-        held = piece
+        held = style.lines(piece) if style.newline == "\r" else piece
     if not style.final_newline:
         held = held.removesuffix(style.newline if held.endswith(style.newline) else "\n")
     yield held.encode()

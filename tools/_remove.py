@@ -18,7 +18,7 @@ def remove(path: Path) -> int:
         raise PermissionError(f"{path} is or holds the working or the home folder. Name what is to go inside it.")
 
     found = dict(_contents(str(path)))
-    if barred := sorted(refused(name for name in found if name != str(path))):
+    if barred := sorted(refused((name for name in found if name != str(path)), path)):
         names = ", ".join(os.path.relpath(name) for name in barred[:5]) + (" and more" if barred[5:] else "")
         raise PermissionError(
             f"Nothing was removed: the folder holds protected files, or links that lead out of it: {names}. "

@@ -22,11 +22,8 @@ class SQLite(NamedTuple):
 
     def run(self, code: str, *, read_only: bool) -> list[Rows]:
         is_new = not self.path.exists()
-        uri = f"{(existing(str(self.path)) if read_only else self.path).absolute().as_uri()}?mode="
         try:
-            with closing(
-                sqlite3.connect(uri + ("ro" if read_only else "rwc"), 30, isolation_level=None, uri=True)
-            ) as db:
+            with closing(sqlite3.connect(self._uri(read_only), 30, isolation_level=None, uri=True)) as db:
                 db.text_factory = lambda data: data.decode(errors="backslashreplace")
                 db.set_authorizer(_authorize)
                 results = [_run_one(db, *statement, read_only=read_only) for statement in statements(code)]
@@ -49,6 +46,12 @@ class SQLite(NamedTuple):
     def describe(self, table: str) -> str:
         (schema,) = self.run("SELECT tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL", read_only=True)
         return "\n".join(f"{sql};" for name, sql in schema.rows if name == table)
+
+    def _uri(self, read_only: bool) -> str:
+        if str(self.path) == ":memory:":
+            return ":memory:"
+        path = existing(str(self.path)) if read_only else self.path
+        return f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
 
 
 def statements(code: str) -> Iterator[tuple[str, str]]:
@@ -75,7 +78,11 @@ def _run_one(db: sqlite3.Connection, word: str, statement: str, *, read_only: bo
         db.commit()
     elif word not in _NEEDS_NONE and not db.in_transaction and not read_only:
         db.execute("BEGIN IMMEDIATE")
-    return fetch(db.execute(statement))
+    before = db.total_changes
+    rows = fetch(db.execute(statement))
+    if word == "WITH" and db.total_changes != before:  # Python counts by the first word.
+        return rows._replace(changed=db.execute("SELECT changes()").fetchone()[0])
+    return rows
 
 
 def _authorize(action: int, name: str | None, *_: str | None) -> int:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, TextIO
 
+MORE = "[There are more than these {:,}. Narrow the search, or raise the limit.]"
 BLOCK = 1 << 20
 _HEAD = 1 << 16
 """How much of a file is looked at to tell what kind it is."""
@@ -25,16 +26,19 @@ class Style(NamedTuple):
         return text if self.newline == "\n" else text.replace("\r\n", "\n").replace("\n", self.newline)
 
 
-def style_of(path: Path) -> Style:
-    if not path.exists() or not path.stat().st_size:
+def style_of(path: Path | str) -> Style:
+    if not os.path.exists(path) or not os.path.getsize(path):
         return Style()
     with open(path, "rb") as file:
         head = file.read(_HEAD)
+        newline = "\r\n" if 2 * head.count(b"\r\n") > head.count(b"\n") else "\n"
+        if b"\r" in head and b"\n" not in head and not any(b"\n" in block for block in _rest(file)):
+            newline = "\r"
         file.seek(-1, os.SEEK_END)
         return Style(
             bom="\ufeff" if head.startswith(codecs.BOM_UTF8) else "",
-            newline="\r\n" if 2 * head.count(b"\r\n") > head.count(b"\n") else "\n",
-            final_newline=file.read() == b"\n" or head == codecs.BOM_UTF8,
+            newline=newline,
+            final_newline=file.read() == newline[-1].encode() or head == codecs.BOM_UTF8,
         )
 
 
@@ -63,10 +67,15 @@ def text_file(name: str) -> Path:
     return path
 
 
+def open_text(path: Path | str, errors: str = "strict") -> TextIO:
+    """A file exactly as saved, but for its BOM, and with LF for CR if that is its only line end."""
+    return open(path, encoding="utf-8-sig", errors=errors, newline=None if style_of(path).newline == "\r" else "\n")
+
+
 def blocks(path: Path) -> Iterator[list[str]]:
-    """A file's lines, exactly as saved but for the BOM, in lists of about a megabyte."""
+    """A file's lines, in lists of about a megabyte."""
     try:
-        with open(path, encoding="utf-8-sig", newline="\n") as file:
+        with open_text(path) as file:
             while block := file.readlines(BLOCK):
                 yield block
     except FileNotFoundError:
@@ -80,21 +89,26 @@ def readable(data: bytes) -> str:
     return data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
 
 
+def printable(text: str) -> str:
+    """A file's name may have bytes that are not UTF-8, which no result can carry."""
+    return os.fsencode(text).decode(errors="backslashreplace")
+
+
 def count_lines(path: Path) -> int:
+    style = style_of(path)
     with open(path, "rb") as file:
-        breaks = sum(block.count(b"\n") for block in iter(lambda: file.read(BLOCK), b""))
-    return breaks + (not style_of(path).final_newline)
+        return sum(block.count(style.newline[-1].encode()) for block in _rest(file)) + (not style.final_newline)
 
 
 def read_lines(path: Path, first: int, last: int | None, limit: int) -> tuple[str, bool]:
     """Some lines, counted from 1, and whether they were cut short at `limit` bytes."""
+    skip, end = first - 1, style_of(path).newline[-1].encode()
     with open(path, "rb") as file:
-        skip = first - 1
         while skip and (block := file.read(BLOCK)):
-            if (breaks := block.count(b"\n")) >= skip:
-                file.seek(-len(block.split(b"\n", skip)[-1]), os.SEEK_CUR)
+            if (breaks := block.count(end)) >= skip:
+                file.seek(-len(block.split(end, skip)[-1]), os.SEEK_CUR)
             skip -= min(skip, breaks)
-        data = file.read(limit + 1)
+        data = file.read(limit + 1).replace(end, b"\n")
     if last is not None and data.count(b"\n") > last - first:
         return readable(data[: len(data) - len(data.split(b"\n", last - first + 1)[-1])]), False
     if len(data) > limit:
@@ -116,3 +130,7 @@ def shared_ends(old: list[str], new: list[str]) -> tuple[int, int]:
     """How many lines are alike at the start of two texts, and how many more at the end."""
     start = sum(takewhile(bool, map(eq, old, new)))
     return start, sum(takewhile(bool, map(eq, reversed(old[start:]), reversed(new[start:]))))
+
+
+def _rest(file: BinaryIO) -> Iterator[bytes]:
+    return iter(lambda: file.read(BLOCK), b"")

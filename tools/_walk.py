@@ -8,12 +8,10 @@ from pathlib import Path
 
 from _channel import refused
 from _globs import gitignore
-from _text import counted, existing
+from _text import MORE, counted, existing, printable
 
 Rules = Sequence[tuple[int, Callable[[str], bool | None]]]
 """The .gitignore files in force, innermost first, each with the length of its folder's path."""
-
-MORE = "[There are more than these {:,}. Narrow the search, or raise the limit.]"
 
 _SURVEYED = 300
 
@@ -22,7 +20,7 @@ def folder(name: str) -> Path:
     path = existing(name)
     if not path.is_dir():
         raise NotADirectoryError(f"{name} is not a folder.")
-    if refused([str(path)]):  # Each of its files would be, and the answer would pass for "there are none".
+    if refused([str(path)], path):  # Each of its files would be, and the answer would pass for "there are none".
         raise PermissionError(f"This call may not look into {path.absolute()}. Give the path of another folder.")
     return path
 
@@ -79,7 +77,7 @@ def left_out(root: Path, *, ignored: bool = False) -> str:
     level, room, barred = [""], _SURVEYED, list[str]()
     while level and room:
         names = list(islice(filter(is_kept, chain.from_iterable(_entries(root, above) for above in level)), room))
-        closed = refused(os.path.join(root, name) for name in names)
+        closed = refused((os.path.join(root, name) for name in names), root)
         barred += [name for name in names if os.path.join(root, name) in closed]
         level = [name for name in names if name.endswith("/") and os.path.join(root, name) not in closed]
         room -= len(names)
@@ -106,11 +104,6 @@ def listing(lines: Iterable[str], limit: int, nothing: str) -> str:
     if len(found) > max(limit, 1):
         found[-1] = MORE.format(len(found) - 1)
     return printable("\n".join(found)) or nothing
-
-
-def printable(text: str) -> str:
-    """A file's name may have bytes that are not UTF-8, which no result can carry."""
-    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def _entries(root: Path, above: str) -> Iterator[str]:

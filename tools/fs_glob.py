@@ -17,5 +17,5 @@ def run(pattern: str, path: str = ".", include_ignored: bool = False, limit: int
         limit: The most files to list.
     """
     root = folder(path)
-    found = allowed(under(root, filter(matcher(pattern), files(root, ignored=include_ignored))))
+    found = allowed(under(root, filter(matcher(pattern), files(root, ignored=include_ignored))), root)
     return listing(found, limit, f"No files match {pattern}.") + left_out(root, ignored=include_ignored)

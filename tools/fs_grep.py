@@ -2,9 +2,8 @@
 # @meta path path
 # @meta example {"pattern": "^b", "text": "apple\nbanana"} => banana
 
-from _grep import in_file, in_folder, in_text, query, report
+from _grep import in_files, in_text, query, report
 from _text import existing, text_file
-from _walk import folder, left_out
 
 
 def run(
@@ -39,7 +38,9 @@ def run(
     if text:
         raise ValueError("Give either a path or a text to search, not both.")
     if not existing(path).is_dir():
-        return report(wanted, in_file(wanted, text_file(path)), numbers=True)
-    root = folder(path)
-    found = in_folder(wanted, root, glob, include_ignored)
-    return report(wanted, found, numbers=True) + left_out(root, ignored=include_ignored)
+        lines = in_files(wanted, [str(text_file(path))])
+        return report(wanted, (line._replace(path="") for line in lines), numbers=True)
+
+    from _grep_folder import search_folder  # A search of one file does not wait for this to load.
+
+    return search_folder(wanted, path, glob, ignored=include_ignored)

@@ -17,6 +17,6 @@ def run(path: str = ".", limit: int = 1000) -> str:
     """
     root = folder(path)
     names = [f"{name}/" if os.path.isdir(root / name) else name for name in sorted(os.listdir(root)) if name != ".git"]
-    barred = refused(under(root, names))
+    barred = refused(under(root, names), root)
     lines = (name for name, full in zip(names, under(root, names), strict=True) if full not in barred)
     return listing(lines, limit, f"There is nothing to list in {path}.") + needing_approval(sorted(barred))

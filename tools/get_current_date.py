@@ -27,6 +27,8 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (LookupError, ValueError, OSError):
+        if same := [zone for zone in available_timezones() if zone.lower() == name.strip().lower()]:
+            return ZoneInfo(same[0])
         # People and models often give just the city.
         cities = {zone.rpartition("/")[2].lower(): zone for zone in sorted(available_timezones(), key=len)}
         near = get_close_matches(name[:100].rpartition("/")[2].lower().replace(" ", "_"), cities, n=1, cutoff=0.75)

@@ -186,6 +186,11 @@ def test_an_unknown_type_is_a_warning_with_its_line(read, parameter):
     assert problem.warning and problem.path.name == "job.py" and problem.line == (3 if "Plain" in parameter else 4)
 
 
+def test_syntax_that_may_be_a_later_pythons_says_so(read):
+    [problem] = read("def run[T?](x: T): ...").problems
+    assert "later Python" in problem.fix
+
+
 @pytest.mark.parametrize(
     ("source", "line", "words"),
     [

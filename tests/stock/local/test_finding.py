@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import fs_glob
 import fs_grep
@@ -9,7 +10,8 @@ from _walk import files
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import run
+from tests.support import Folder, run
+from toolcrib.system.files import STOCK
 
 PROJECT = {
     ".gitignore": "\ufeffbuild/\r\n*.log\r\n!keep.log\r\n/src/made.py\r\n!\r\n",
@@ -89,6 +91,8 @@ def test_finding_files_by_name(project):
         ("src/", "src/b.py src/c/d.py src/c/[id].ts"),
         ("src/**/[bd].{p{y,x},c}", "src/b.py src/c/d.py"),
         ("{a.py,src/b.py}", "a.py src/b.py"),
+        ("!*.py", "src/c/[id].ts"),
+        ("*.c, *.ts", "src/c/[id].ts"),
         ("[[]id].ts", "src/c/[id].ts"),
     ],
 )
@@ -155,6 +159,43 @@ def test_gitignore_counts_outside_a_repository_too(project, engine):
 )
 def test_searching_a_file(project, engine, arguments, expected):
     assert fs_grep.run(path=str(project.work / "src/app.py"), **arguments) == expected
+
+
+def test_odd_files_give_the_same_lines_either_way(stock, engine):
+    stock.write({"cr": "a\rb x\r", "utf16": "x\n".encode("utf-16"), "z": "x\n"})
+    assert stock("fs_grep", pattern="x") == "cr:2:b x\nz:1:x"
+    stock.write({"holed.log": "a\n" * 40_000 + "\0\0\0\nx\n"})
+    assert stock("fs_grep", pattern="x", path="holed.log") == "40002:x"
+
+
+@pytest.mark.needs("rg")
+def test_a_pattern_that_ripgrep_refuses_is_still_searched_for(stock):
+    stock.write({"a": "xx\nxy\n"})
+    assert stock("fs_grep", pattern=r"(x)\1") == "a:1:xx"
+
+
+def test_a_pattern_of_two_lines_is_an_error_rather_than_no_match():
+    for pattern in ("a\nb", r"a\nb"):
+        with pytest.raises(ValueError, match="within one line"):
+            fs_grep.run(pattern, text="a\nb")
+    assert fs_grep.run(r"[^\n]\\n\n?", text=r"a\n") == r"a\n"
+
+
+@pytest.mark.needs("bwrap")
+def test_with_no_channel_what_is_mounted_read_only_is_left_out(tmp_path):
+    """As in a container."""
+    Folder(tmp_path, tmp_path).write({"app/.env": "x=1", "app/.ssh/id": "x", "app/main.py": "x"})
+    code = """if True:
+        import fs_glob, fs_grep, fs_ls, fs_rm
+        print(fs_ls.run("app"), fs_glob.run("*", "app"), fs_grep.run("x", "app"), sep="\\n")
+        fs_rm.run("app")
+    """
+    mounts = ["--dev-bind", "/", "/", "--ro-bind", os.devnull, tmp_path / "app/.env"]
+    mounts += ["--ro-bind", tmp_path / "home", tmp_path / "app/.ssh"]
+    done = run(["bwrap", *mounts, sys.executable, "-c", code], cwd=tmp_path, env={"PYTHONPATH": STOCK / "tools"})
+    ending = note("app/.ssh/, 1 protected path") + "\n"
+    assert done.stdout == ending.join(["main.py", "app/main.py", "app/main.py:1:x", ""])
+    assert "Nothing was removed" in done.stderr and (tmp_path / "app/main.py").exists()
 
 
 def test_names_that_look_like_options(stock, engine):

@@ -1,4 +1,5 @@
 import re
+import textwrap
 from contextlib import suppress
 
 import _edit
@@ -54,6 +55,13 @@ FORMS = {
     "sent with CRLF": f"@@ ... @@\n{CHANGE}".replace("\n", "\r\n"),
     "SEARCH": "x.py\n```python\n" + block('    print("Hello")\n', '    print("Hola")\n') + "```",
     "ORIGINAL": '<<<<<<< ORIGINAL\n    print("Hello")\n=======\n    print("Hola")\n>>>>>>> UPDATED',
+    "prose, then no header": f"Here it is:\n```diff\n{CHANGE}```\nDone.",
+    "closing fence alone": f"@@\n{CHANGE}```\n",
+    "all indented": textwrap.indent(f"```diff\n@@ ... @@\n{CHANGE}```", "  "),
+    "as mail": f"Subject: Hola\n---\n x | 2 +-\n\ndiff --git a/x.py b/x.py\n@@ -4,3 +4,3 @@\n{CHANGE}-- \n2.39.5\n\n",
+    "small letters": "<<<<<<< search\nHello\n=======\nHola\n>>>>>>> replace",
+    "dashes": "------- SEARCH\nHello\n=======\nHola\n+++++++ REPLACE",
+    "indented block": textwrap.indent(block('    print("Hello")\n', '    print("Hola")\n'), "    "),
     "no indentation": block('print("Hello")\nreturn 0\n', 'print("Hola")\nreturn 0\n'),
     "part of a line": block("Hello\n", "Hola\n"),
     "parts of lines": block('hello():\n    print("Hello\n', 'hello():\n    print("Hola\n'),
@@ -65,6 +73,7 @@ def test_patches_as_models_write_them(patched, contents):
     assert patched(HELLO, contents) == HOLA
     windows = "\ufeff" + HELLO.replace("\n", "\r\n").removesuffix("\r\n")
     assert patched(windows, contents) == windows.replace("Hello", "Hola")
+    assert patched(HELLO.replace("\n", "\r"), contents) == HOLA.replace("\n", "\r")
 
 
 @pytest.mark.parametrize(
@@ -79,6 +88,7 @@ def test_patches_as_models_write_them(patched, contents):
         ("a\nb\n", block("b\n", ""), "a\n"),
         ("a\nb\r\nc\n", block("b\n", "B\n"), "a\nB\r\nc\n"),
         ("```\na\n```\nb\n", "```diff\n@@\n-a\n+A\n```\n-b\n+B\n```\n", "```\nA\n```\nB\n"),
+        ("a\n```\nb\nc\n", "```diff\n@@\n-a\n+A\n```\n-b\n+B\n@@\n-c\n+C\n```\n", "A\n```\nB\nC\n"),
         ("Title\n=====\n", block("Title\n=====\n", "Name\n====\n"), "Name\n====\n"),
         ("-- a\nb\n", "@@ -1 +1 @@\n--- a\n+++ c\n@@ -2 +2 @@\n-b\n+B\n", "++ c\nB\n"),
         ("if a:\n    b\n", block("b\n", "if c:\n    b\n"), "if a:\n    if c:\n        b\n"),
@@ -87,6 +97,9 @@ def test_patches_as_models_write_them(patched, contents):
         ("if a:\n    b\n    c\n", block("b\n    c\n", "B\n    C\n"), "if a:\n    B\n    C\n"),
         ("if a:\n    b\nb\n", block("b\n", "c\n"), "if a:\n    b\nc\n"),
         ("", block("", "new\n"), "new\n"),
+        ("", block("\n", "new\n"), "new\n"),
+        ("a\rb", "@@\n b\n+c\n", "a\rb\rc"),
+        ("x\ny\nx\n", block(":start_line:3\n-------\nx\n", "z\n"), "x\ny\nz\n"),
     ],
 )
 def test_harder_patches(patched, before, contents, after):
@@ -111,6 +124,9 @@ def test_harder_patches(patched, before, contents, after):
         (f"--- a/x\n+++ b/x\n{CHANGE}--- a/y\n+++ b/y\n+more\n", "does not match"),
         ("--- a/x\n+++ /dev/null\n@@\n-import sys\n", "Use fs_rm"),
         (f"-import sys\n@@\n{CHANGE}", "above its first @@"),
+        ("--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+import os\n", "is for a new file"),
+        ('@@ def bye():\n-    print("Hello")\n', "does not match"),
+        (f"```diff\n-import sys\n```\n```diff\n@@\n{CHANGE}```", "above its first @@"),
         ("Please say Hola.", "changes nothing"),
     ],
 )

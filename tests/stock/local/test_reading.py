@@ -57,7 +57,8 @@ def test_the_home_folder_is_expanded_and_asked_about(stock, home):
 def test_any_range_is_that_slice_wherever_the_blocks_fall(tmp_path, monkeypatch, lines, final_newline, data):
     monkeypatch.setattr(_text, "BLOCK", 5)
     lines = [f"{line}\n" for line in lines] + ([] if final_newline else ["end"])
-    (tmp_path / "a").write_bytes("".join(lines).encode())
+    newline = data.draw(st.sampled_from(["\n", "\r\n", "\r"]))
+    (tmp_path / "a").write_bytes("".join(lines).replace("\n", newline).encode())
     first = data.draw(st.integers(1, len(lines)))
     last = data.draw(st.integers(first, len(lines)))
     expected = "".join(lines[first - 1 : last])

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -100,12 +101,19 @@ def test_a_python_error_shows_only_the_codes_own_lines(stock):
         ("import mine from './mine.cjs'; mine + 1;", "43\n"),
         ("await require('node:fs/promises').readdir('.')", "[ 'mine.cjs' ]\n"),
         ("(async () => { sloppy = await 7; return sloppy })()", "7\n"),
+        ("setTimeout(() => console.log(1), 1)", "1\n"),
         ("for await (const n of [1]) console.log(n)", "1\n"),
     ],
 )
 def test_javascript(stock, code, expected):
     stock.write({"mine.cjs": "module.exports = 42"})
     assert stock("execute_js_code", code=code) == expected
+
+
+@pytest.mark.needs("node")
+def test_a_javascript_value_is_shown_whole(stock):
+    shown = stock("execute_js_code", code="return [[[[[1]]]], ...Array(200).keys()]")
+    assert json.loads(shown) == [[[[[1]]]], *range(200)]
 
 
 @pytest.mark.needs("node")

@@ -56,6 +56,12 @@ def test_a_script_makes_its_database(stock):
     assert sql(stock, "SELECT id FROM pets", format="csv", read_only=True) == "id\n2\n"
 
 
+def test_a_change_that_starts_with_with_is_counted_and_memory_is_no_file(stock):
+    code = "CREATE TABLE t (n); WITH a(n) AS (VALUES (1), (2)) INSERT INTO t SELECT n FROM a"
+    assert stock("execute_sql_code", path=":memory:", code=code) == "Done: 2 rows changed."
+    assert not os.listdir(stock.work)
+
+
 def test_an_error_undoes_the_statements_before_it(pets):
     assert "no such table: cats" in pets.error(
         "execute_sql_code", path="pets.db", code="DROP TABLE pets; DROP TABLE cats"

@@ -113,6 +113,7 @@ def test_only_a_regular_file_is_replaced(stock):
     os.mkfifo(stock.work / "pipe")
     assert "not a regular file" in stock.error("fs_write", path="pipe", contents="x")
     assert "is a folder" in stock.error("fs_write", path=".", contents="x")
+    assert "names a folder" in stock.error("fs_write", path="new/", contents="x")
 
 
 def test_making_a_folder(stock):
@@ -159,6 +160,13 @@ def test_the_working_and_home_folders_are_never_removed(stock, name):
     stock.write({"a/b.txt": ""})
     assert "working or the home folder" in stock.error("fs_rm", path=name)
     assert (stock.work / "a/b.txt").exists()
+
+
+def test_a_task_list_with_cr_line_ends_and_tasks_as_bullets(stock):
+    stock.write({"todo.txt": "todo - eggs\rtodo - rice\r"})
+    assert stock("todo_list", path="todo.txt") == "todo - eggs\ntodo - rice\n"
+    stock("todo_list", path="todo.txt", tasks="- done - eggs\nRemove - rice\n- tea")
+    assert stock.read("todo.txt") == "done - eggs\rtodo - tea\r"
 
 
 def test_a_task_list(stock):

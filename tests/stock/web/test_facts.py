@@ -50,6 +50,10 @@ def test_an_unknown_zone(zone, advice, calendar):
     assert calendar.error(zone).endswith(advice)
 
 
+def test_a_zone_in_small_letters(calendar):
+    assert calendar.run("utc")["time_zone"] == "UTC"
+
+
 def test_distances_that_geometry_gives(script):
     distance = script("distance_between").run
     assert distance(0, 0, 90, 0) == {"meters": 10_007_557, "kilometers": 10_007.557, "readable": "10,008 km"}

@@ -1,12 +1,13 @@
 """The types of Python and pydantic that JSON can stand for. `hints.py` explains `how` and `class`."""
 
 from toolcrib.spec import Json
+from toolcrib.spec.tool import JSON_TYPES
 
 MODULES = {
     *("", "builtins", "typing", "typing_extensions", "collections", "dataclasses", "enum", "os", "pathlib", "re"),
     *("datetime", "decimal", "fractions", "ipaddress", "uuid", "zoneinfo", "types", "pydantic", "annotated_types"),
 }
-KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
+KINDS = {kind: name for kind, name in JSON_TYPES.items() if kind not in (list, dict)}
 
 
 def _text(how: str, name: str, **more: str) -> Json:

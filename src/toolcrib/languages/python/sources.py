@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCRIPT = "__tool__"
 """A name under which the launcher keeps the script's module."""
 _MOST_HOPS = 40
+_NEWER = re.compile(r"^(?:type \w+ ?[=[]|(?:async def|def|class) \w+\[|# requires-python)", re.MULTILINE)
 
 
 class Module:
@@ -148,7 +150,8 @@ def _parse(text: str, path: Path) -> ast.Module:
             return ast.parse(text)
     except SyntaxError as error:
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
-        raise CribError(Problem(f"is not valid Python {version}: {error.msg}", path, error.lineno or 1)) from None
+        fix = "If it is written for a later Python, install toolcrib with that one." if _NEWER.search(text) else ""
+        raise CribError(Problem(f"is not valid Python {version}: {error.msg}", path, error.lineno or 1, fix)) from None
     except ValueError as error:
         raise CribError(Problem(f"is not valid Python: {error}", path, 1)) from None
     except (RecursionError, MemoryError):
