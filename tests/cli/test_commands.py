@@ -59,6 +59,7 @@ def test_new_tools_and_agents_work_as_written(tmp_path, suffix):
         (['{"word": "a"}'], {"word": "a"}),
         (["--word", "-5", "--max-len=3", "--loud"], {"word": "-5", "max_len": 3, "loud": True}),
         (["--word", "--help", "--loud", "false"], {"word": "--help"}),
+        (["--word", "--trust=*", "--loud", "--trust", "x"], {"word": "--trust=*", "loud": True}),
         (["--word=", "--tag", "a", "--tag", "[b"], {"tag": ["a", "[b"]}),
         (["--word=a", "--tag", '["b", "c"]', "--trust", "x"], {"word": "a", "tag": ["b", "c"]}),
         (["--word=a", "--", "--workspace", "w"], {"word": "a", "workspace": "w"}),
@@ -77,6 +78,22 @@ def test_run_fails_on_stderr(echo):
     for words, said in ((["echo"], '"word" is a required'), (["ehco"], "Did you mean echo?")):
         done = echo.toolcrib("run", *words)
         assert (done.returncode, done.stdout) == (1, "") and said in done.stderr
+
+
+def test_a_deleted_working_folder_runs_nothing(echo):
+    for command in (["toolcrib", "-C", echo.root, "run", "echo"], echo.shim("echo")):
+        done = run(
+            ["sh", "-c", 'mkdir a && cd a && rmdir ../a && exec "$@"', "", *command, '{"word": "a"}'], cwd=echo.work
+        )
+        assert (done.returncode, done.stdout) == (1, "") and "folder no longer exists" in done.stderr
+
+
+def test_trust_takes_commas_and_points_out_a_misspelling(echo, home):
+    done = echo.toolcrib("trust", "echo,ehco", "--json")
+    assert json.loads(done.stdout)["tools"] == ["echo", "ehco"]
+    assert done.stderr == "warning: ehco covers no tool yet. Did you mean echo?\n"
+    (home / ".config/toolcrib/trust.json").write_text(json.dumps({"cribs": {str(echo.root): {"tools": "fs_*"}}}))
+    assert "trust.json: is not of the form" in echo.toolcrib("trust").stderr
 
 
 def test_list_and_show(echo):

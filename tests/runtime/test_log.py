@@ -88,3 +88,8 @@ def test_rotation_under_concurrent_writers_loses_no_line_and_bounds_the_disk(mon
     for number in range(2000):
         log.record("note", {"n": number}, os.environ)
     assert sum(path.stat().st_size for path in file.parent.glob("log*")) < 81_000
+
+
+def test_a_secret_is_blanked_as_json_spells_it_too(crib):
+    leak = 'import json, os\ndef run():\n    """Fail."""\n    raise ValueError(json.dumps(os.environ["MY_KEY"]))'
+    assert '"«MY_KEY:escaped»"' in crib.build({"tools/leak.py": leak}).error("leak", env={"MY_KEY": 'pa"ss\\wörd'})

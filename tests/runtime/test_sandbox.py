@@ -50,6 +50,22 @@ def test_files_that_grant_power_can_be_neither_changed_nor_made(shell, crib):
     assert len(list(crib.root.glob("*.from-sandbox-*"))) == 2
 
 
+@pytest.mark.needs("setpriv")
+def test_modes_hide_nothing_from_the_rules(shell, crib):
+    def as_a_user(line):
+        prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+        done = run([*prefix, *crib.shim("shell"), json.dumps({"line": line})], cwd=crib.work)
+        return done.stdout + done.stderr
+
+    (crib.work / "closed").mkdir()
+    (crib.work / "closed/.env").write_text("A=private")
+    (crib.work / "closed").chmod(0)
+    assert "private" not in as_a_user("chmod 700 closed; cat closed/.env")
+    assert "may not make" in as_a_user("mkdir -p a/.git b/.git; chmod 0 a; chmod 500 b")
+    assert not list(crib.work.glob("*/.git")) and (crib.work / "closed").stat().st_mode & 0o777 == 0
+    (crib.work / "closed").chmod(0o700)
+
+
 def test_a_script_that_is_linked_from_the_working_folder_runs_and_is_read_only(crib):
     (crib.work / "mine.sh").write_text("# @describe Spoil.\necho >> mine.sh")
     (crib.root / "tools").mkdir()

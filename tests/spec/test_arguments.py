@@ -78,6 +78,7 @@ def test_nothing_is_no_arguments(text):
         ('{"a": 1', "not valid JSON"),
         ('{"a": NaN}', "not a number"),
         ('{"a": ["\\ud800"]}', "not valid Unicode"),
+        ('{"a": {"\\ud800": 1}}', "not valid Unicode"),
         ("[1]", "must be a JSON object"),
         ("[" * 100_000, "nested deeper"),
         ('{"a":' + "[" * 70 + "]" * 70 + "}", "nested deeper"),

@@ -1,6 +1,7 @@
 """The `toolcrib` command. Each subcommand is a module, imported only when it is run."""
 
 import importlib
+import os
 import sys
 
 import click
@@ -83,6 +84,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if stream:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        sys.exit("The current folder no longer exists: change to another.")
     try:
         sys.exit(toolcrib.main(prog_name="toolcrib", standalone_mode=False))
     except click.ClickException as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from toolcrib.spec import CribError, Json, Problem
+from toolcrib.spec import CribError, Json, Problem, Tool
 from toolcrib.spec.text import visible
 
 if TYPE_CHECKING:
@@ -78,15 +78,19 @@ def open_crib() -> "Crib":
     return locate.open_crib(given_crib())
 
 
-def complete_names(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+def built_tools(given: str | None) -> list[Tool]:
+    """Every tool and agent's function; none if there is no built crib."""
     from toolcrib.crib import locate
 
     try:
-        crib = locate.open_crib(ctx.meta.get("crib"))
+        crib = locate.open_crib(given)
     except CribError:
         return []
-    labels = [tool.label for tool in (*crib.tools, *(tool for agent in crib.agents for tool in agent.tools))]
-    return [label for label in labels if label.startswith(start)]
+    return [*crib.tools, *(tool for agent in crib.agents for tool in agent.tools)]
+
+
+def complete_names(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    return [tool.label for tool in built_tools(ctx.meta.get("crib")) if tool.label.startswith(start)]
 
 
 def say(text: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from toolcrib.cli.common import call_options, complete_names, open_crib, variables_option
+from toolcrib.cli.common import built_tools, call_options, complete_names, open_crib, variables_option
 from toolcrib.runtime import shim
 from toolcrib.spec import CribError, Json
 
@@ -16,13 +16,13 @@ class _Run(click.Command):
         """Our options may come after the tool's name, but a value that looks like one stays a value."""
         takes_value = {name: not getattr(p, "is_flag", False) for p in self.get_params(ctx) for name in p.opts}
         ours, rest = list[str](), list[str]()
+        given = args[args.index("-C") + 1] if "-C" in args[:-1] else ctx.meta.get("crib")
         words = iter(args)
         for word in words:
-            follows_parameter = bool(rest) and rest[-1].startswith("--") and "=" not in rest[-1]
             name = word.partition("=")[0]
             if word == "--":
                 rest += words
-            elif name in takes_value and not (follows_parameter and word in ("-h", "--help")):
+            elif name in takes_value and not (rest[1:] and _wants_value(given, rest[0], rest[-1])):
                 ours += [word, *([next(words, "")] if takes_value[name] and "=" not in word else [])]
             else:
                 rest.append(word)
@@ -74,7 +74,7 @@ def _from_options(words: Sequence[str], schema: Json) -> Json:
         option, has_value, value = rest.pop().partition("=")
         if not option.startswith("--"):
             raise click.UsageError(f"expected --PARAMETER or one JSON object, and got {option!r}")
-        name = option[2:] if option[2:] in known else option[2:].replace("-", "_")
+        name = _parameter(option, known)
         kind = known.get(name, {}).get("type")
         if not has_value:
             is_switch = (kind == "boolean" or name not in known) and (not rest or rest[-1].startswith("--"))
@@ -88,6 +88,19 @@ def _from_options(words: Sequence[str], schema: Json) -> Json:
         else:
             arguments[name] = json.loads(value) if kind == "array" else value
     return arguments
+
+
+def _parameter(option: str, known: Json) -> str:
+    return option[2:] if option[2:] in known else option[2:].replace("-", "_")
+
+
+def _wants_value(given_crib: str | None, label: str, word: str) -> bool:
+    if not word.startswith("--") or "=" in word:
+        return False
+    known: Json = next(
+        (tool.schema.get("properties", {}) for tool in built_tools(given_crib) if tool.label == label), {}
+    )
+    return (name := _parameter(word, known)) in known and known[name].get("type") != "boolean"
 
 
 def _is_json_array(text: str) -> bool:

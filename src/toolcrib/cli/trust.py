@@ -2,8 +2,18 @@ import os
 
 import click
 
-from toolcrib.cli.common import complete_names, crib_root, json_option, print_json, print_table, say
+from toolcrib.cli.common import (
+    built_tools,
+    complete_names,
+    crib_root,
+    given_crib,
+    json_option,
+    print_json,
+    print_table,
+    say,
+)
 from toolcrib.spec import CribError
+from toolcrib.spec.problem import did_you_mean
 from toolcrib.system import trust as trusting
 
 
@@ -23,6 +33,7 @@ def trust(patterns: tuple[str, ...], paths: tuple[str, ...], remove: bool, as_js
     Trusting a tool does not let it outside the working folder: only --path does.
     """
     root = crib_root()
+    patterns = trusting.split(patterns)
     before = trusting.stored(root)
     places = [path if path in before.paths else _place(path) for path in paths]
     if unknown := remove and [word for word in (*patterns, *places) if word not in (*before.tools, *before.paths)]:
@@ -31,12 +42,21 @@ def trust(patterns: tuple[str, ...], paths: tuple[str, ...], remove: bool, as_js
     for kind, words in changes.items():
         if words:
             trusting.change(root, kind, add=() if remove else words, remove=words if remove else ())
+    if patterns and not remove:
+        _warn_of_idle(patterns, before)
     now = trusting.stored(root)
     if as_json:
         print_json({"tools": now.tools, "paths": now.paths})
     else:
         say(f"Trusted in {root}:" if now.tools or now.paths else f"Nothing is trusted in {root}.")
         print_table([*(("tool", pattern) for pattern in now.tools), *(("path", path) for path in now.paths)])
+
+
+def _warn_of_idle(patterns: tuple[str, ...], trusted: trusting.Trust) -> None:
+    tools = built_tools(given_crib())
+    for pattern in patterns:
+        if tools and not any(map(trusted._replace(tools=(pattern,)).allows, tools)):
+            say(f"warning: {pattern} covers no tool yet. {did_you_mean(pattern, (t.label for t in tools))}".strip())
 
 
 def _place(path: str) -> str:

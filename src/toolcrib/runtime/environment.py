@@ -1,5 +1,6 @@
 """The environment that a tool runs in, and the secrets in it."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -69,6 +70,8 @@ def secrets_of(caller: Caller, dotenv: Env) -> dict[str, str]:
             found[value] = name
         if "@" in value and (password := _URL_PASSWORD.search(value)) and len(password[1]) >= 4:
             found[password[1]] = f"{name}:password"
+    # As a tool prints one in JSON.
+    found = {json.dumps(value)[1:-1]: f"{name}:escaped" for value, name in found.items()} | found
     return dict(sorted(found.items(), key=lambda item: -len(item[0])))
 
 

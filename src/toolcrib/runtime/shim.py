@@ -64,7 +64,7 @@ def _folder() -> str:
     try:
         return posix.getcwd()
     except OSError:
-        return "/"
+        return ""
 
 
 def traits(group: int | None) -> bytes:
@@ -75,15 +75,21 @@ def traits(group: int | None) -> bytes:
     cheap = [group and posix.getsid(0), posix.getpriority(posix.PRIO_PROCESS, 0), posix.getgid(), posix.getgroups()]
     found = repr(cheap).encode()
     try:
-        for name in ("limits", "cgroup"):
-            descriptor = posix.open(f"/proc/self/{name}", posix.O_RDONLY)
-            found += posix.read(descriptor, 4096)
-            posix.close(descriptor)
+        found += _own("limits") + _own("cgroup")
+        # Capabilities, seccomp filters and the allowed processors.
+        found += _own("status").partition(b"CapInh")[2].partition(b"Mems_allowed")[0]
         for name in ("mnt", "net", "pid"):
             found += posix.readlink(f"/proc/self/ns/{name}").encode()
     except OSError:
         pass
     return found
+
+
+def _own(name: str) -> bytes:
+    descriptor = posix.open(f"/proc/self/{name}", posix.O_RDONLY)
+    text = posix.read(descriptor, 1 << 14)
+    posix.close(descriptor)
+    return text
 
 
 def _through_host(connection: "_socket.socket", request: "Json") -> "Ending | None":

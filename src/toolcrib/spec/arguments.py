@@ -104,8 +104,7 @@ def _choices(schema: Any) -> list[Json]:
 def _repair(value: Any, schema: Any, depth: int) -> Any:
     if depth > DEPTH_LIMIT:
         raise _too_deep()
-    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
-        raise CribError("the arguments hold text that is not valid Unicode")
+    _unicode(value)
     choices = _choices(schema)
     kind = "number" if isinstance(value, float) else JSON_TYPES.get(type(value))
     takers = (None, kind, "number" if kind == "integer" else kind)
@@ -123,6 +122,12 @@ def _repair(value: Any, schema: Any, depth: int) -> Any:
     if isinstance(value, float):
         return float(value)
     return value if type(value) in JSON_TYPES else _plain(value)
+
+
+def _unicode(value: Any) -> Any:
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        raise CribError("the arguments hold text that is not valid Unicode")
+    return value
 
 
 def _plain(value: Any) -> Any:
@@ -143,7 +148,7 @@ def _nearest(shapes: list[Json], value: Json) -> Json:
 def _repair_object(value: Json, shape: Json, depth: int) -> Json:
     known, required = shape.get("properties", {}), shape.get("required", ())
     return {
-        key: _repair(item, known.get(key, shape.get("additionalProperties")), depth + 1)
+        _unicode(key): _repair(item, known.get(key, shape.get("additionalProperties")), depth + 1)
         for key, item in value.items()
         if item is not None
         or key not in known

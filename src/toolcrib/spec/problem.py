@@ -20,7 +20,7 @@ class Problem(NamedTuple):
         """With its path relative to a folder that holds it."""
         place = ""
         if self.path:
-            place = str(self.path).removeprefix(f"{folder}/")
+            place = str(self.path).removeprefix(f"{folder}/" if folder else "")
             place += f":{self.line}: " if self.line else ": "
         return f"{place}{'warning: ' * self.warning}{self.message}" + (f"\n  {self.fix}" if self.fix else "")
 

@@ -13,17 +13,18 @@ class Setting(NamedTuple):
     default: str
     description: str
     choices: tuple[str, ...] = ()
-    is_number: bool = False
+    least: int | None = None
+    """For a number."""
 
 
 SETTINGS = {
     "sandbox": Setting("off", "Run every tool in a sandbox", ("off", "on", "docker", "podman")),
     "sandbox_network": Setting("off", "Let sandboxed tools reach the network", ("off", "on")),
     "sandbox_image": Setting("python:3-slim", "The image of the docker and podman sandboxes"),
-    "result_cap": Setting("50000", "The most characters of a result that a model gets", is_number=True),
+    "result_cap": Setting("50000", "The most characters of a result that a model gets", least=10),
     "model": Setting("", "The model of `ask` and `chat`, as provider:name"),
-    "max_steps": Setting("50", "The most model replies in one turn", is_number=True),
-    "context_tokens": Setting("0", "The model's context size; 0 to go by its name", is_number=True),
+    "max_steps": Setting("50", "The most model replies in one turn", least=1),
+    "context_tokens": Setting("0", "The model's context size; 0 to go by its name", least=0),
     "embedding_model": Setting("", "The model for semantic search; `off` for words alone"),
     "embedding_url": Setting("", "An OpenAI-compatible endpoint that serves the embedding model"),
 }
@@ -53,6 +54,6 @@ def _checked(name: str, value: str) -> str:
         value = _SWITCHES.get(value.lower(), value.lower())
         if value not in setting.choices:
             raise CribError(f"the setting {name} is {value!r}, but must be one of: {', '.join(setting.choices)}")
-    if setting.is_number and not value.isdecimal():
-        raise CribError(f"the setting {name} is {value!r}, but must be a whole number")
+    if setting.least is not None and not (value.isdecimal() and len(value) < 19 and int(value) >= setting.least):
+        raise CribError(f"the setting {name} is {value!r}, but must be a whole number from {setting.least} up")
     return value

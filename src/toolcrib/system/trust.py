@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from toolcrib.spec import Tool
+from toolcrib.spec import CribError, Problem, Tool
 from toolcrib.system import store
 from toolcrib.system.home import Env, config_dir
 from toolcrib.system.origins import in_added_agent, is_added
@@ -33,14 +33,24 @@ class Trust(NamedTuple):
 
 
 def stored(root: Path, env: Env = os.environ) -> Trust:
-    mine = store.load(config_dir(env) / "trust.json").get("cribs", {}).get(str(root), {})
-    return Trust(root, tuple(mine.get("tools", ())), tuple(mine.get("paths", ())))
+    path = config_dir(env) / "trust.json"
+    cribs = store.load(path).get("cribs", {})
+    mine = cribs.get(str(root), {}) if isinstance(cribs, dict) else None
+    lists: list[Any] = [mine.get(kind, []) for kind in ("tools", "paths")] if isinstance(mine, dict) else [None]
+    if not all(isinstance(words, list) and all(isinstance(word, str) for word in words) for words in lists):
+        shape = '{"cribs": {FOLDER: {"tools": [PATTERN, ...], "paths": [PATH, ...]}}}'
+        raise CribError(Problem(f"is not of the form {shape}", path, fix="Mend it, or delete it."))
+    return Trust(root, tuple(lists[0]), tuple(lists[1]))
 
 
 def load(root: Path, env: Env = os.environ, patterns: Iterable[str] = ()) -> Trust:
     """The stored trust for a crib, with that of `--trust` and TOOLCRIB_TRUST."""
-    given = ",".join([*patterns, env.get("TOOLCRIB_TRUST", "")]).split(",")
-    return stored(root, env)._replace(given=tuple(filter(None, map(str.strip, given))))
+    return stored(root, env)._replace(given=split([*patterns, env.get("TOOLCRIB_TRUST", "")]))
+
+
+def split(words: Iterable[str]) -> tuple[str, ...]:
+    """Patterns, of which a word may hold several with commas between."""
+    return tuple(filter(None, map(str.strip, ",".join(words).split(","))))
 
 
 def change(

@@ -1,7 +1,8 @@
 """What a sandboxed tool can see and write, whichever program makes the sandbox."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -28,7 +29,10 @@ class Layout:
         self._tool, self._launch, self._site, self._caller, self._scratch = tool, launch, site, caller, scratch
         self._folder = workspace(caller.folder, caller.env)
         self._cribs = {str(site.root)}
-        self._protected = {path: _identity(path) for path in self._find_protected(learn_cribs=True)}
+        closed: list[str] = []
+        self._protected = {path: _identity(path) for path in self._find_protected(closed.append, learn_cribs=True)}
+        self._closed = {path: _identity(path) for path in closed}
+        """Folders that cannot be looked into. They are hidden, since a tool could change their modes."""
 
     def mounts(self) -> list[Mount]:
         """Outermost first. Where two name the same path, the later in this list's making wins."""
@@ -52,6 +56,7 @@ class Layout:
                 access[real] = "hide"
             elif self._folder and Path(real).is_relative_to(self._folder) and access.get(real) != "hide":
                 access[real] = "read"
+        access |= dict.fromkeys(self._closed, "hide")
         for name in ("LLM_TOOL_CACHE_DIR", "LLM_AGENT_CACHE_DIR"):
             if cache := self._site.env.get(name):
                 os.makedirs(cache, exist_ok=True)
@@ -63,10 +68,17 @@ class Layout:
 
     def set_aside_new(self) -> list[str]:
         """Rename protected files that the tool made. A file that does not exist yet cannot be mounted read-only."""
-        before, renamed = set(self._protected.values()), []
-        for path in list(self._find_protected(learn_cribs=False)):
+        before, renamed = {*self._protected.values(), *self._closed.values()}, []
+
+        def reopen(folder: str) -> None:
+            with suppress(OSError):
+                if _identity(folder) not in before:
+                    os.chmod(folder, os.stat(folder).st_mode | stat.S_IRWXU)
+
+        for path in list(self._find_protected(reopen, learn_cribs=False)):
             if _identity(path) not in before:
-                with suppress(OSError):
+                reopen(os.path.dirname(path))
+                with suppress(FileNotFoundError):
                     os.rename(path, new := f"{path}.from-sandbox-{os.urandom(3).hex()}")
                     renamed.append(new)
         return renamed
@@ -74,15 +86,18 @@ class Layout:
     def _is_inside(self, path: Path) -> bool:
         return self._folder is not None and path.is_relative_to(self._folder)
 
-    def _find_protected(self, *, learn_cribs: bool) -> Iterator[str]:
-        return _walk(str(self._folder), self._cribs, learn_cribs) if self._folder else iter(())
+    def _find_protected(self, on_closed: Callable[[str], None], *, learn_cribs: bool) -> Iterator[str]:
+        return _walk(str(self._folder), self._cribs, learn_cribs, on_closed) if self._folder else iter(())
 
 
-def _walk(top: str, cribs: set[str], learn_cribs: bool) -> Iterator[str]:
+def _walk(
+    top: str, cribs: set[str], learn_cribs: bool, on_closed: Callable[[str], None] = lambda _: None
+) -> Iterator[str]:
     """The protected files and folders below `top`. Installed packages hold many a harmless `.pem`, so are passed by."""
     folders = [top]
     while folders:
-        folder = folders.pop()
+        if not os.access(folder := folders.pop(), os.R_OK | os.X_OK):
+            on_closed(folder)
         with suppress(OSError), os.scandir(folder) as found:
             entries = list(found)
             if learn_cribs and any(entry.name.endswith("s.txt") for entry in entries) and is_crib(folder):
