@@ -69,6 +69,12 @@ def test_ignored_files_are_skipped(library):
     assert library.documents() == ["docs/a.md", "docs/sub/keep.log"]
 
 
+def test_as_in_git_a_folder_that_is_let_back_in_does_not_let_in_its_ignored_files(library):
+    library.write({"docs/.gitignore": "*\n!*/\n!*.md\n", "docs/sub/a.md": "text", "docs/sub/private.txt": "text"})
+    assert library.documents() == ["docs/sub/a.md"]
+    assert library.write({"docs/.gitignore": "*.txt\n!sub\n"}).documents() == ["docs/sub/a.md"]
+
+
 def test_an_ignored_folder_that_is_listed_is_read_but_its_ignored_files_are_not(library):
     library.write({".gitignore": "docs/\n*.log", "docs/a.md": "text", "docs/private.log": "text"})
     assert library.documents() == ["docs/a.md"]

@@ -1,7 +1,11 @@
 import os
+import socket
+from ipaddress import ip_address
+
+import pytest
 
 from toolcrib import retrieval
-from toolcrib.retrieval import urls
+from toolcrib.retrieval import internet
 from toolcrib.system import trust
 
 
@@ -69,15 +73,54 @@ def test_a_redirect_loop_is_a_warning(library, site):
 def test_which_addresses_are_public():
     public = ["1.1.1.1", "2606:4700::1111", "::ffff:1.1.1.1", "64:ff9b::1.1.1.1"]
     private = ["10.0.0.1", "224.0.0.1", "::1", "fec0::1", "::ffff:10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::"]
-    assert list(filter(urls.is_public, public + private)) == public
+    assert [text for text in public + private if internet.is_public(ip_address(text))] == public
 
 
-def test_an_added_agent_reaches_this_machine_only_while_it_is_trusted_to(library, site):
+@pytest.fixture
+def added(library):
+    """An agent that came from someone else, and is trusted."""
+    trust.change(library.crib.root, "tools", add=["librarian:*"])
+    return library.mark_as_added()
+
+
+@pytest.fixture
+def loopback_is_public(monkeypatch):
+    monkeypatch.setattr(internet, "is_public", lambda address: str(address) == "127.0.0.1")
+
+
+def test_an_added_agent_has_its_pages_only_while_it_is_trusted(library, site, loopback_is_public):
     site.pages["/"] = page("walrus")
-    assert f"toolcrib trust --path {library.folder}" in library.mark_as_added().write({}, site.url).index()
+    trust.change(library.crib.root, "tools", add=["*"])
+    assert "toolcrib trust librarian:search_documents" in library.mark_as_added().write({}, site.url).index()
+    assert (library.sources("walrus"), site.requests) == ([], [])
+    trust.change(library.crib.root, "tools", add=["librarian:search_documents"])
+    assert library.sources("walrus") == [site.url]
+    trust.change(library.crib.root, "tools", remove=["librarian:search_documents"])
+    assert library.sources("walrus") == []
+
+
+def test_a_name_is_looked_up_once_and_each_redirect_is_checked(added, site, loopback_is_public, monkeypatch):
+    asked, real = [], socket.getaddrinfo
+
+    def resolve(name, *rest, **options):
+        if name == "zoo.invalid":
+            asked.append(name)
+            name = "127.0.0.1" if len(asked) == 1 else "127.0.0.2"
+        return real(name, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    site.pages["/"] = (302, {"location": "/again"}, b"")
+    host = f"zoo.invalid:{site.server_port}"
+    assert "zoo.invalid is at 127.0.0.2, which is not a public address" in added.write({}, f"http://{host}").index()
+    assert [request.headers["host"] for request in site.requests] == [host]
+
+
+def test_an_added_agent_reaches_this_machine_only_while_its_folder_is_trusted(library, added, site):
+    site.pages["/"] = page("walrus")
+    assert f"toolcrib trust --path {library.folder}" in library.write({}, site.url).index()
     assert site.requests == []
     trust.change(library.crib.root, "paths", add=[str(library.folder)])
     assert (library.index(), library.sources("walrus")) == ("", [site.url])
     trust.change(library.crib.root, "paths", remove=[str(library.folder)])
-    assert "private address" in library.index()
+    assert "not a public address" in library.index()
     assert library.sources("walrus") == []

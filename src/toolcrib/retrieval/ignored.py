@@ -1,22 +1,24 @@
 """What `.gitignore` and `.ignore` files leave out of a folder of documents."""
 
 import os
-import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from toolcrib.retrieval import stock
 from toolcrib.retrieval.watch import Watch
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+    import _globs
+else:
+    _globs = stock.helper("_globs")
 
 _FILES = (".gitignore", ".ignore")
 _NEVER = {"node_modules", "__pycache__"}
 
-Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
-"""Folders and their patterns, innermost first."""
+Rules = tuple[tuple[str, Callable[[str], bool | None]], ...]
+"""Folders, innermost first, each with what its files say of a path in it."""
 
 
 def above(folder: str, agent_folder: str, watch: Watch) -> Rules:
@@ -39,24 +41,15 @@ def within(folder: str, names: Container[str], outer: Rules, watch: Watch, *, sp
         if os.path.isfile(path):
             with suppress(OSError):
                 lines += Path(path).read_text("utf-8-sig", errors="replace").splitlines()
-    if not lines:
-        return outer
-    from pathspec import GitIgnoreSpec
-
-    def applies(line: str) -> bool:
-        with suppress(ValueError, re.error):  # Git, too, passes over a line that makes no sense.
-            pattern = GitIgnoreSpec.from_lines([line])
-            return not (spared and pattern.match_file(spared))
-        return False
-
-    return ((os.path.join(folder, ""), GitIgnoreSpec.from_lines(filter(applies, lines))), *outer)
+    if spared:
+        lines = [line for line in lines if not _globs.gitignore(line)(spared)]
+    return ((os.path.join(folder, ""), _globs.gitignore("\n".join(lines))), *outer) if lines else outer
 
 
 def is_ignored(path: str, is_folder: bool, rules: Rules) -> bool:
     if is_folder and os.path.basename(path) in _NEVER:
         return True
-    for folder, patterns in rules:
-        verdict = patterns.check_file(path[len(folder) :] + "/" * is_folder).include
-        if verdict is not None:
+    for folder, judge in rules:
+        if (verdict := judge(path[len(folder) :] + "/" * is_folder)) is not None:
             return verdict
     return False

@@ -151,9 +151,9 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from toolcrib.retrieval import urls
+    from toolcrib.retrieval import internet, urls
 
-    public_only = shelf.is_added and not trust.load(shelf.root, shelf.env).allows_path(shelf.folder.resolve())
+    public_only = shelf.is_added and not trust.load(shelf.root, shelf.env).allows_path(shelf.folder)
     stamps = dict(db.execute("SELECT name, stamp FROM sources WHERE copy IS NOT NULL"))
     with ThreadPoolExecutor(8) as pool:
         fetches = {url: pool.submit(urls.fetch, url, stamps.get(url, ""), public_only=public_only) for url in listed}
@@ -161,7 +161,7 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
             page, problem = None, None
             try:
                 page = fetch.result()
-            except urls.Private as error:
+            except internet.NotPublic as error:
                 fix = f"If you want it to read from your network: toolcrib trust --path {shelf.folder}"
                 problem = Problem(f"is not fetched for an agent that came from someone else: {error}", fix=fix)
                 page = urls.Page([], "")

@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from toolcrib.retrieval import ignored
+from toolcrib.retrieval import ignored, search_tool
 from toolcrib.retrieval.watch import Watch, stamp
-from toolcrib.spec import CribError, Problem
+from toolcrib.spec import Agent, CribError, Problem
 from toolcrib.system import origins, secrets, trust
 from toolcrib.system.files import read_text
 from toolcrib.system.home import Env, home_dir
@@ -65,12 +65,7 @@ def scan(shelf: Shelf, watch: Watch | None = None) -> Scan:
     """`watch` is told of everything that the answer rests on."""
     walker = _Walker(shelf, watch or Watch())
     for entry in dict.fromkeys(map(str.strip, shelf.entries)):
-        if not is_url(entry):
-            walker.take(entry)
-        elif entry.endswith("**"):
-            walker.found.problems.append(shelf.problem(entry, "asks for a whole site", "List each page by its URL."))
-        else:
-            walker.found.urls.append(entry)
+        walker.take(entry)
     return walker.found
 
 
@@ -101,7 +96,26 @@ class _Walker:
         self._entry = ""
 
     def take(self, entry: str) -> None:
-        self._entry, warned = entry, len(self.found.problems)
+        self._entry = entry
+        if is_url(entry):
+            self._take_url(entry)
+        else:
+            self._take_files(entry)
+
+    def _take_url(self, url: str) -> None:
+        folder = self._shelf.folder
+        search = search_tool(Agent(folder.name, folder, title=""))
+        if url.endswith("**"):
+            self._warn("asks for a whole site", "List each page by its URL.")
+        elif self._trust and not self._trust.allows(search):
+            # A fetch tells the site who uses the agent, and brings text that was not there to read when it was added.
+            fix = f"If you want it fetched: toolcrib trust {search.label}"
+            self._warn("is not fetched until you trust this agent, which came from someone else", fix)
+        else:
+            self.found.urls.append(url)
+
+    def _take_files(self, entry: str) -> None:
+        warned = len(self.found.problems)
         text = f"{home_dir(self._shelf.env)}{entry[1:]}" if entry.partition("/")[0] == "~" else entry
         spellings = _alternatives(text) if not os.path.exists(os.path.join(self._folder, text)) else [text]
         matches = sum(self._match(spelling) for spelling in spellings if spelling and "\0" not in spelling)

@@ -1,17 +1,15 @@
 """Fetching a document that is listed by its URL."""
 
 import json
-import socket
 import time
 from contextlib import closing
-from ipaddress import ip_address, ip_network
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import httpx
 
 from toolcrib import __version__
-from toolcrib.retrieval import readers
+from toolcrib.retrieval import internet, readers
 from toolcrib.spec import CribError
 from toolcrib.system.files import SIZE_LIMIT
 
@@ -26,10 +24,6 @@ _SUFFIXES = {
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
-_IPV6_UNICAST = ip_network("2000::/3")
-_IPV4_IN_IPV6 = [ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96")]
-# Python calls these global: multicast, Azure's host agent, protocol assignments, and 6to4.
-_NOT_THE_INTERNET = [*map(ip_network, ("224.0.0.0/4", "168.63.129.16", "192.0.0.0/24", "192.88.99.0/24", "2002::/16"))]
 
 
 class Page(NamedTuple):
@@ -38,18 +32,15 @@ class Page(NamedTuple):
     """The headers that ask whether it has changed, as JSON."""
 
 
-class Private(CribError):
-    """The address is on this machine or its network."""
-
-
 def fetch(url: str, stamp: str, *, public_only: bool) -> Page | None:
-    """None if it is as it was when `stamp` was made."""
+    """None if it is as it was when `stamp` was made. With `public_only`, it may raise `internet.NotPublic`."""
     headers = {"user-agent": f"toolcrib/{__version__}", **json.loads(stamp or "{}")}
     deadline = time.monotonic() + _TOTAL_SECONDS
+    transport = internet.Guard() if public_only else None
     try:
         with (
-            httpx.Client(headers=headers, timeout=_SILENCE_SECONDS) as client,
-            closing(_follow(client, url, public_only)) as response,
+            httpx.Client(transport=transport, headers=headers, timeout=_SILENCE_SECONDS) as client,
+            closing(_follow(client, url)) as response,
         ):
             if response.status_code == 304:
                 return None
@@ -75,41 +66,13 @@ def fetch(url: str, stamp: str, *, public_only: bool) -> Page | None:
     return Page(parts, json.dumps(asking))
 
 
-def is_public(text: str) -> bool:
-    address = ip_address(text)
-    if address.version == 6 and address not in _IPV6_UNICAST:
-        return any(address in network for network in _IPV4_IN_IPV6) and is_public(str(ip_address(address.packed[12:])))
-    return address.is_global and not any(address in network for network in _NOT_THE_INTERNET)
-
-
-def _follow(client: httpx.Client, url: str, public_only: bool) -> httpx.Response:
+def _follow(client: httpx.Client, url: str) -> httpx.Response:
     """By hand, since httpx would read a redirect's body without limit."""
     request = client.build_request("GET", url)
     for _ in range(client.max_redirects):
-        if public_only:
-            _keep_public(request)
         response = client.send(request, stream=True)
         if not response.next_request:
             return response
         response.close()
         request = response.next_request
     raise CribError("it redirects without end")
-
-
-def _keep_public(request: httpx.Request) -> None:
-    """The connection is checked as well, since a name can resolve anew."""
-    host, connecting_to = request.url.raw_host.decode(), []
-
-    def require_public(address: str) -> None:
-        if not is_public(address):
-            raise Private(f"{host} is a private address")
-
-    def trace(event: str, details: dict[str, Any]) -> None:
-        if event == "connection.connect_tcp.started":
-            connecting_to.append(details["host"])
-        elif event == "connection.connect_tcp.complete" and connecting_to[-1] == host:  # Else it is a proxy.
-            require_public(details["return_value"].get_extra_info("server_addr")[0])
-
-    for *_, address in socket.getaddrinfo(host, None):
-        require_public(str(address[0]))
-    request.extensions["trace"] = trace
