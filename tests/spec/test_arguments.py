@@ -84,7 +84,7 @@ def test_nothing_is_no_arguments(text):
         ('{"a":' + "[" * 70 + "]" * 70 + "}", "nested deeper"),
         (" " * (65 << 20), "larger than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_text_names_its_cause(text, cause):
     with pytest.raises(CribError, match=cause):

@@ -63,7 +63,7 @@ def run_script(tool: Tool, arguments: Json, site: Site, caller: Caller, gate: Ga
     so_far = written if written and written.size else printed
     kind = value.take_letter() if value else ""
     # A person who has just seen it all need not read it again in the error.
-    is_seen = caller.live and not caller.for_model and supervisor.stderr.size <= LIVE_LIMIT
+    is_seen = stdio and caller.live and not caller.for_model and supervisor.stderr.size <= LIVE_LIMIT
     stderr = None if is_seen else supervisor.stderr
     if isinstance(ending, int) and kind == "e":
         return Output(so_far, "", "failed", value, stderr)
