@@ -113,7 +113,7 @@ def test_only_a_regular_file_is_replaced(stock):
     os.mkfifo(stock.work / "pipe")
     assert "not a regular file" in stock.error("fs_write", path="pipe", contents="x")
     assert "is a folder" in stock.error("fs_write", path=".", contents="x")
-    assert "names a folder" in stock.error("fs_write", path="new/", contents="x")
+    assert stock.error("fs_write", path="new/", contents="x").startswith("new/ names a folder")
 
 
 def test_making_a_folder(stock):

@@ -58,6 +58,7 @@ def launch(tool: Tool, arguments: Json, site: Site) -> Launch:
         "siblings": tool.details.get("siblings", ()),
         "signature": tool.details.get("signature"),
         "venv": python.venv,
+        "is_stock": site.is_stock(tool.source),
     }
     return Launch(
         argv=[python.program, f"{_HERE}/launcher.py"],

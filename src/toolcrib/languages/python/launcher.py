@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _MAIN = ("__mp_main__", "__main__")
 """The script stands as the main module, under the name that `multiprocessing` uses to run one without its guard."""
 
+_SLIPS = (AttributeError, ImportError, IndexError, KeyError, NameError, TypeError)
+
 
 class _Source(machinery.SourceFileLoader):
     """Keeps bytecode by the hash of its source. Python goes by time and size, and so misses a quick edit."""
@@ -75,7 +77,7 @@ def run(job_file: str) -> int:
         else:
             status, value = 1, _utf8(f"e{stop.code}")
     except BaseException as error:
-        status, value = 1, _utf8("e" + _explain(error, job["folders"]))
+        status, value = 1, _utf8("e" + _explain(error, job))
     sys.modules.update(dict.fromkeys(_MAIN, main))
     # A tool that forks comes through here twice.
     if value and os.getpid() == caller:
@@ -163,20 +165,22 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _explain(error: BaseException, folders: list[str]) -> str:
+def _explain(error: BaseException, job: dict[str, Any]) -> str:
     """The exception, and the last line of the user's own code that it passed through."""
-    place, trace = "", error.__traceback__
+    place, is_own, trace = "", False, error.__traceback__
     while trace:
         file = trace.tb_frame.f_code.co_filename
-        if _is_within(file, folders):
+        if is_own := _is_within(file, job["folders"]):
             place = f" ({os.path.basename(file)}:{trace.tb_lineno})"
         trace = trace.tb_next
     if isinstance(getattr(error, "exceptions", None), tuple):
-        return "; ".join(_explain(each, folders) for each in error.exceptions)  # type: ignore[attr-defined]
+        return "; ".join(_explain(each, job) for each in error.exceptions)  # type: ignore[attr-defined]
     try:
         message = str(error).strip()
     except Exception:
         message = ""
+    if job["is_stock"] and is_own and message and not isinstance(error, _SLIPS):
+        return message  # The stock words its errors for a model, and its lines are not the user's to mend.
     hint = ". `toolcrib check` says how to install it." if isinstance(error, ModuleNotFoundError) else ""
     return f"{type(error).__name__}{': ' * bool(message)}{message}{place}{hint}"
 
