@@ -10,7 +10,7 @@ def outline(text, syntax="markdown"):
 
 
 def test_each_section_is_a_passage_under_its_headings():
-    text = "Preface\n\n# Guide\nHello\n\n## Install ##\nRun it\n### C#\nToo\n## Use\nCall it\n"
+    text = "Preface\n\n# Guide\nHello\n\n## Install ##\nRun it\n### C#\nToo\n## Use {#use}\nCall it\n"
     assert outline(text) == [
         (1, ""),
         (3, "Guide"),

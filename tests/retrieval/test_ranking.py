@@ -86,6 +86,12 @@ def test_any_text_is_a_query_that_finds_itself_if_it_has_a_word(text):
     assert ranked(text, text) == [text] * bool(lexical.analyse(text))
 
 
+@pytest.mark.parametrize("piece", ["A", "aB", "_", "'s", "語", "a+", "a b "])
+def test_a_large_degenerate_text_is_no_trouble(piece):
+    text = piece * (200_000 // len(piece)) + " walrus"
+    assert ranked("walrus", text) == [text]
+
+
 def tool(name, description, **parameters):
     schema = object_schema({key: {"description": text} for key, text in parameters.items()}, [])
     return Tool(name, description, schema, Meta(), "python", Path(f"{name}.py"))

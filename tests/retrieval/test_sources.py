@@ -1,8 +1,11 @@
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from toolcrib import retrieval
+from toolcrib.retrieval import sources
 from toolcrib.spec import CribError
 from toolcrib.system import trust
 
@@ -44,13 +47,23 @@ def test_ones_own_agent_may_read_anywhere(library, home):
     assert library.documents() == [str(library.crib.root / "shared/a.md"), str(home / "notes.md")]
 
 
-@pytest.mark.parametrize("entry", ["missing.md", "docs/*.pdf", "docs/a.md/*", "", "{a,b}" * 40, "**/" * 40 + "x"])
+@pytest.mark.parametrize(
+    "entry", ["missing.md", "docs/*.pdf", "docs/a.md/*", "", "\0", "\ud800", "{a,b}" * 40, "**/" * 40 + "x"]
+)
 def test_an_entry_that_matches_nothing_is_reported_and_the_rest_goes_on(library, entry):
     library.write({"docs/a.md": "text"}, "docs", entry)
     [problem] = retrieval.check(library.crib.root, library.agent, os.environ)
     assert (problem.message, problem.warning) == (f"the documents entry {entry!r} matches nothing", True)
-    assert problem.line == 4 or not entry
+    assert problem.line == 4 or not entry.isprintable() or not entry
     assert (library.index(), library.documents()) == (str(problem), ["docs/a.md"])
+
+
+@given(st.lists(st.sampled_from(["docs", "a", ".md", "/", "*", "**", "?", "[", "]", "!", "-", "{a,", "}", "\\", "é"])))
+def test_any_pattern_gives_files_or_a_warning(library, pieces):
+    library.write(dict.fromkeys(VISIBLE, "text"), "docs/" + "".join(pieces))
+    found = sources.scan(library.shelf)
+    assert set(found.files) <= set(VISIBLE)
+    assert bool(found.files) != bool(found.problems)
 
 
 def test_pipes_and_broken_links_do_not_stop_the_indexing(library):

@@ -16,6 +16,8 @@ _MARKS = {
     "markdown": re.compile(rf"^(?:{_FENCE_OR_HASHES}|{_UNDERLINED % '=-'})$", re.MULTILINE),
     "prose": re.compile(rf"^{_UNDERLINED % '=~^*-'}$", re.MULTILINE),
 }
+_TITLE_END = re.compile(r"\s(?:#++|\{#[\w-]++\})$")
+"""Closing hashes, or the name that links use."""
 _FRONT_MATTER = re.compile(r"---\n(?:#[^\n]*\n){0,20}\w[\w-]*:.{0,5000}?\n---\n", re.DOTALL)
 _FIRST_LINE = re.compile(r"\s*+(\w.{0,200})\n\n")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
@@ -73,8 +75,7 @@ def _headings(text: str, syntax: Syntax) -> Iterator[tuple[re.Match[str], int, s
                 rules.append(rule)
             yield mark, rules.index(rule) + 1, found["underlined"]
         elif hashes := found["hashes"]:
-            title = found["title"].strip()
-            yield mark, len(hashes), title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
+            yield mark, len(hashes), _TITLE_END.sub("", found["title"]).strip()
         elif "`" not in found["info"]:
             fence = found["fence"]
 

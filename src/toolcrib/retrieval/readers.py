@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,11 @@ NOT_TEXT = "is not a kind of document that can be read"
 _SAMPLE = 8000
 _MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd"}
 _PROSE = {".txt", ".text", ".rst"}
+_UNSUPPORTED = {".doc", ".odt", ".pages", ".epub", ".xls", ".xlsx", ".ods", ".numbers", ".ppt", ".pptx", ".odp"}
+"""Unlike pictures, whoever keeps these in a folder of documents expects them to be searched."""
+# An inlined picture would make hundreds of passages, and a terminal's colour code sticks to the word after it.
+_NOISE = re.compile(r";base64,[A-Za-z0-9+/=]{100,}|\x1b\[[0-9;]*+m")
+_PERMALINK = re.compile(r"<a\s[^<>]*+>[#¶§]</a>")
 
 
 class Part(NamedTuple):
@@ -34,7 +40,7 @@ class Part(NamedTuple):
 
 
 def read_file(path: Path) -> list[Part]:
-    if not _promises_text(path.suffix.lower()):
+    if not _is_known(path.suffix.lower()):
         with suppress(OSError), open(path, "rb") as file:  # A film is not read whole to learn that it is one.
             _refuse_binary(file.read(_SAMPLE), path)
     return read(read_bytes(path), path)
@@ -43,21 +49,25 @@ def read_file(path: Path) -> list[Part]:
 def read(data: bytes, path: Path) -> list[Part]:
     """A document's text. Its kind is told by the suffix of `path`."""
     suffix = path.suffix.lower()
+    if suffix in _UNSUPPORTED:
+        fix = "Save it as PDF, DOCX or CSV, or name it in an .ignore file."
+        raise CribError(Problem(f"is not searched, since {suffix} files cannot be read", path, fix=fix))
     if suffix in _READERS:
         try:
             return list(_READERS[suffix](data, path))
         except CribError:
             raise
         except Exception as error:  # A damaged file can make a parser raise anything.
-            raise CribError(Problem(f"cannot be read as {suffix[1:].upper()}: {error}", path)) from None
-    if not _promises_text(suffix):
+            reason = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise CribError(Problem(f"cannot be read as {suffix[1:].upper()}: {reason}", path)) from None
+    if not _is_known(suffix):
         _refuse_binary(data, path)
     syntax: Syntax = "markdown" if suffix in _MARKDOWN else "prose" if suffix in _PROSE or not suffix else "plain"
     return [Part(decode(data, path), syntax, 1)]
 
 
-def _promises_text(suffix: str) -> bool:
-    return suffix in _MARKDOWN or suffix in _PROSE or suffix in _READERS
+def _is_known(suffix: str) -> bool:
+    return any(suffix in kinds for kinds in (_MARKDOWN, _PROSE, _UNSUPPORTED, _READERS))
 
 
 def _refuse_binary(data: bytes, path: Path) -> None:
@@ -68,7 +78,7 @@ def _refuse_binary(data: bytes, path: Path) -> None:
 
 def passages(parts: list[Part]) -> Iterator[Chunk]:
     for part in parts:
-        for text, heading, line, _ in split(part.text, part.syntax):
+        for text, heading, line, _ in split(_NOISE.sub("", part.text), part.syntax):
             yield Chunk(_whole(text), _whole(heading), part.line and line and part.line + line - 1, part.page)
 
 
@@ -93,7 +103,7 @@ def _markdown(html: str, path: Path) -> Part:
         strip_tags=["a", "blockquote"],  # Addresses and quotation marks would crowd out the text.
         skip_images=True,
     )
-    result = convert(html, options)
+    result = convert(_PERMALINK.sub("", html), options)
     if result.warnings:
         raise CribError(Problem(f"cannot be read whole: {result.warnings[0].message}", path))
     text = result.content or ""
@@ -125,7 +135,10 @@ def _pdf(data: bytes, path: Path) -> Iterator[Part]:
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It reports every blemish that it reads past.
-    pages = [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+    try:
+        pages = [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+    except pypdf.errors.FileNotDecryptedError:
+        raise CribError(Problem("needs a password", path, fix="Save a copy that has none.")) from None
     if not any(map(str.strip, pages)):
         raise CribError(Problem("holds no text", path, fix="If it is a scan, run OCR on it first."))
     return (Part(text, page=number) for number, text in enumerate(pages, 1))
@@ -146,23 +159,31 @@ def _table(data: bytes, path: Path) -> Iterator[Part]:
     """A passage for each row, with each value beside its column's name."""
     text = decode(data, path)
     csv.field_size_limit(SIZE_LIMIT)
-
-    def shape(delimiter: str) -> tuple[int, int, str]:
-        """How many rows have the commonest number of columns, and that number."""
-        widths = Counter(map(len, csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=delimiter)))
-        return max(((rows, width, delimiter) for width, rows in widths.items() if width > 1), default=(0, 1, "\t"))
-
-    _, width, delimiter = max(map(shape, "\t;,"), key=lambda found: found[0])
+    delimiter, width = _layout(text[:_SAMPLE])
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     names: list[str] = []
     line = 1
     for row in rows:
-        cells = [cell.strip() for cell in row]
-        named = (f"{names[n]}: {cell}" if n < len(names) and names[n] else cell for n, cell in enumerate(cells) if cell)
-        yield Part(" ".join(" | ".join(named).split()), line=line)
-        if not names and len(cells) >= width and sum(map(bool, cells)) > width / 2:  # Not a title above the header.
-            names = [cell[:100] for cell in cells]
+        if any(cells := [cell.strip() for cell in row]):
+            pairs = zip(chain(names, repeat("")), cells, strict=False)
+            named = (f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+            yield Part(" ".join(" | ".join(named).split()), line=line)
+            # A title above the header fills few cells. The header's first is blank above a column of row numbers.
+            if not names and len(cells) >= width and 1 + sum(map(bool, cells[1:])) > width / 2:
+                names = [cell[:100] for cell in cells]
         line = rows.line_num + 1
+
+
+def _layout(sample: str) -> tuple[str, int]:
+    """The delimiter that gives the most rows of one width, and that width, less the columns that are empty."""
+    most, layout = 0, ("\t", 1)
+    for delimiter in "\t;,":
+        rows = [row for row in csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter) if len(row) > 1]
+        count, width = max(((count, width) for width, count in Counter(map(len, rows)).items()), default=(0, 0))
+        if count > most:
+            used = {column for row in rows for column, cell in enumerate(row) if cell.strip()}
+            most, layout = count, (delimiter, min(width, len(used)))
+    return layout
 
 
 _READERS: dict[str, Callable[[bytes, Path], Iterator[Part]]] = {

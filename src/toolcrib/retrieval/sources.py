@@ -118,7 +118,7 @@ class _Walker:
         warned = len(self.found.problems)
         text = f"{home_dir(self._shelf.env)}{entry[1:]}" if entry.partition("/")[0] == "~" else entry
         spellings = _alternatives(text) if not os.path.exists(os.path.join(self._folder, text)) else [text]
-        matches = sum(self._match(spelling) for spelling in spellings if spelling and "\0" not in spelling)
+        matches = sum(self._match(spelling) for spelling in spellings if _can_be_a_path(spelling))
         if not matches and len(self.found.problems) == warned:
             fix = "Paths start from the agent's folder. Folders and patterns skip hidden, ignored and secret files."
             self._warn("matches nothing", fix)
@@ -219,6 +219,13 @@ class _Walker:
 @lru_cache(maxsize=200_000)
 def _is_secret(path: str) -> bool:
     return secrets.is_secret(Path(path))
+
+
+def _can_be_a_path(text: str) -> bool:
+    try:
+        return bool(text) and b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
