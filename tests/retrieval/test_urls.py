@@ -1,11 +1,10 @@
 import os
 import socket
-from ipaddress import ip_address
 
 import pytest
 
 from toolcrib import retrieval
-from toolcrib.retrieval import internet
+from toolcrib.retrieval.urls import internet
 from toolcrib.system import trust
 
 
@@ -68,12 +67,6 @@ def test_sites_are_not_crawled(library, site):
 def test_a_redirect_loop_is_a_warning(library, site):
     site.pages["/"] = (302, {"location": "/"}, b"")
     assert "redirects without end" in library.write({}, site.url).index()
-
-
-def test_which_addresses_are_public():
-    public = ["1.1.1.1", "2606:4700::1111", "::ffff:1.1.1.1", "64:ff9b::1.1.1.1"]
-    private = ["10.0.0.1", "224.0.0.1", "::1", "fec0::1", "::ffff:10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::"]
-    assert [text for text in public + private if internet.is_public(ip_address(text))] == public
 
 
 @pytest.fixture

@@ -151,7 +151,7 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from toolcrib.retrieval import internet, urls
+    from toolcrib.retrieval import urls
 
     public_only = shelf.is_added and not trust.load(shelf.root, shelf.env).allows_path(shelf.folder)
     stamps = dict(db.execute("SELECT name, stamp FROM sources WHERE copy IS NOT NULL"))
@@ -161,7 +161,7 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
             page, problem = None, None
             try:
                 page = fetch.result()
-            except internet.NotPublic as error:
+            except urls.NotPublic as error:
                 fix = f"If you want it to read from your network: toolcrib trust --path {shelf.folder}"
                 problem = Problem(f"is not fetched for an agent that came from someone else: {error}", fix=fix)
                 page = urls.Page([], "")

@@ -4,14 +4,21 @@ import json
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import httpx
 
 from toolcrib import __version__
-from toolcrib.retrieval import internet, readers
+from toolcrib.retrieval import readers, stock
 from toolcrib.spec import CribError
 from toolcrib.system.files import SIZE_LIMIT
+
+if TYPE_CHECKING:
+    import _internet as internet
+else:
+    internet = stock.helper("_internet")
+
+NotPublic = internet.NotPublic
 
 _SILENCE_SECONDS = 10
 _TOTAL_SECONDS = 60
@@ -33,7 +40,7 @@ class Page(NamedTuple):
 
 
 def fetch(url: str, stamp: str, *, public_only: bool) -> Page | None:
-    """None if it is as it was when `stamp` was made. With `public_only`, it may raise `internet.NotPublic`."""
+    """None if it is as it was when `stamp` was made. With `public_only`, it may raise NotPublic."""
     headers = {"user-agent": f"toolcrib/{__version__}", **json.loads(stamp or "{}")}
     deadline = time.monotonic() + _TOTAL_SECONDS
     transport = internet.Guard() if public_only else None

@@ -208,13 +208,13 @@ PUBLIC = "1.1.1.1 100.128.0.1 172.32.0.1 2606:4700::1111 ::ffff:1.1.1.1 64:ff9b:
 
 
 def test_which_addresses_are_public():
-    is_public = load("_public").is_public
+    is_public = load("_internet").is_public
     assert [text for text in f"{NOT_PUBLIC} {PUBLIC}".split() if is_public(ip_address(text))] == PUBLIC.split()
 
 
 @given(st.ip_addresses(v=4), st.sampled_from(["::ffff:", "64:ff9b::"]))
 def test_an_address_in_ipv6_dress_is_judged_as_itself(address, prefix):
-    is_public = load("_public").is_public
+    is_public = load("_internet").is_public
     assert is_public(ip_address(f"{prefix}{address}")) == is_public(address)
 
 
