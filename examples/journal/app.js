@@ -1,4 +1,5 @@
 // A journal that is kept in a file beside this one. Run it with: toolcrib serve examples/journal
+// It calls get_current_time, which a new crib has switched on.
 
 const FILE = "journal.txt";
 const $ = (id) => document.getElementById(id);
@@ -30,6 +31,9 @@ function showingErrors(action) {
   action().catch((error) => ($("error").textContent = error.message));
 }
 
-$("add").onclick = () => showingErrors(add);
+$("form").onsubmit = (event) => {
+  event.preventDefault();
+  showingErrors(add);
+};
 $("summarise").onclick = () => showingErrors(summarise);
 showingErrors(load);

@@ -12,6 +12,8 @@ import httpx
 from playwright.sync_api import sync_playwright
 from websockets.sync.client import connect
 
+from toolcrib.web.views import encoded
+
 TOKEN = "a-token-for-tests"
 OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -77,7 +79,7 @@ class Socket:
         self.connection, self._ids = connection, count(1)
 
     def send(self, op, /, **arguments):
-        self.connection.send(json.dumps({"id": (request := next(self._ids)), "op": op, "arguments": arguments}))
+        self.connection.send(encoded({"id": (request := next(self._ids)), "op": op, "arguments": arguments}), text=True)
         return request
 
     def until(self, wanted):

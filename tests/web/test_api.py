@@ -129,6 +129,7 @@ def test_a_port_that_is_taken_is_said_so(crib):
     assert done.stderr.startswith("cannot listen at 127.0.0.1:")
 
 
+@pytest.mark.needs("schemathesis")
 def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_document(tmp_path, serve):
     origin = serve({"tools.txt": "add\nbroken\nmark\ndemo_py\ndemo_sh\n"}).workbench.origin
     checks = (

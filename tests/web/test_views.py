@@ -1,5 +1,6 @@
 """What the page is sent."""
 
+import json
 import os
 
 import pytest
@@ -81,3 +82,11 @@ def test_the_history_follows_one_cribs_calls_across_a_rotation(crib):
     assert [int(call["id"], 16) for call in page["calls"]] == list(range(49, -1, -1))
     assert (page["all"]["calls"], page["all"]["failed"], page["all"]["p95_ms"]) == (250, 25, 93)
     assert sum(bar["calls"] for bar in page["bars"]) == 250
+
+    current.rename(older)
+    assert history.page("", False, 0)["all"]["calls"] == 50
+
+
+@given(st.text('\\"\0é😀u\udc80'))
+def test_any_text_survives_encoding(text):
+    assert json.loads(views.encoded(text).decode()) == text

@@ -121,6 +121,8 @@ def test_results_are_text_images_failures_or_stopped(crib, serve, visit):
     go(page, "shout")
     assert run(page).startswith(MARKUP)
     expect(page.locator(".lead")).to_have_text(MARKUP)
+    expect(page.locator(".result .notice")).to_contain_text("A model gets only 50,000 characters")
+    expect(page.locator(".result > pre")).to_have_css("font-variant-ligatures", "none")
     assert page.locator("main :is(img, b)").count() == 0
     with page.expect_download() as download:
         press(page, "Download")
@@ -233,9 +235,15 @@ def test_a_chat_streams_calls_tools_asks_and_remembers(crib, model, serve, visit
     assert model.said("user") == ["Afresh."]
 
 
-def test_an_agents_documents_are_searched(serve, visit):
-    page = visit(serve().workbench.link)
+def test_an_agent_shows_its_instructions_findings_and_documents(serve, visit):
+    page = visit(serve({"agents/helper/tools.py": 'def vague(x: int):\n    """Say little."""\n'}).workbench.link)
     go(page, "helper")
+    page.get_by_text("Variables", exact=True).click()
+    page.get_by_label("username").fill("Ada")
+    page.get_by_role("tab", name="Instructions").click()
+    expect(page.locator("pre:visible")).to_have_text("You help Ada.")
+    page.get_by_role("tab", name="Check 1").click()
+    expect(page.locator(".problem")).to_contain_text("vague does not describe: x")
     page.get_by_role("tab", name="Documents").click()
     page.get_by_label("Search the documents").fill("vinegar")
     page.keyboard.press("Enter")
@@ -293,6 +301,9 @@ def test_a_thousand_tools_and_a_hundred_thousand_calls(crib, serve, visit):
     page.get_by_label("Only failures").check()
     expect(page.get_by_text("1–100 of 100", exact=True)).to_be_visible()
 
+    assert page.locator("#list a").count() < 200
+    page.locator("#list a").last.focus()
+    expect(page.locator("#list").get_by_role("link", name="job_0150")).to_be_attached()
     page.get_by_label("Find a tool or an agent").fill("job 987")
     expect(page.locator("#list a")).to_have_count(1)
     go(page, "job_0987")

@@ -65,14 +65,14 @@ def routes(station: Station) -> list[BaseRoute]:
     return found
 
 
-def error(_: Request, problem: Exception) -> Response:
+def _error(_: Request, problem: Exception) -> Response:
     """A CribError reaches here only from looking up a name."""
     if isinstance(problem, HTTPException):
         return _json({"error": problem.detail}, problem.status_code, dict(problem.headers or {}))
     return _json({"error": str(problem)}, 404)
 
 
-ERRORS: dict[Any, Any] = {HTTPException: error, CribError: error}
+ERRORS: dict[Any, Any] = {HTTPException: _error, CribError: _error}
 
 
 def _success(result: Result) -> Response:
@@ -88,5 +88,4 @@ def _failure(result: Result) -> Response:
 
 
 def _json(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """In ASCII, which unlike UTF-8 can carry the half characters that a stray file name leaves in a text."""
-    return Response(json.dumps(value), status, headers, "application/json")
+    return Response(views.encoded(value), status, headers, "application/json")

@@ -63,7 +63,7 @@ class AppSession(Session):
 
     @operation
     async def exec(self, tool: str, arguments: Json) -> str:
-        result = await self.run(partial(call, self.station.crib, self.station.tool(tool), json.dumps(arguments)))
+        result = await self.run(partial(call, self.station.crib, self.station.tool(tool), arguments))
         if not result.ok:
             was_unasked = result.outcome == "refused" and not self.approvers()
             raise CribError(json.loads(result.text)["error"] + " To be asked, keep the workbench open." * was_unasked)

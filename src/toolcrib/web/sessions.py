@@ -19,6 +19,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from toolcrib.runtime.caller import Caller, Question
 from toolcrib.runtime.pending import PendingCall
 from toolcrib.spec import CribError, Json, Result
+from toolcrib.web import views
 from toolcrib.web.approvals import Page
 from toolcrib.web.station import Station
 
@@ -45,7 +46,7 @@ class Session:
     def __init__(self, station: Station, caller: Caller) -> None:
         self.station, self.caller = station, caller
         self._loop = asyncio.get_running_loop()
-        self._outbox = asyncio.Queue[str]()
+        self._outbox = asyncio.Queue[bytes]()
         self._tasks: dict[int, asyncio.Task[None]] = {}
 
     def approvers(self) -> Iterable[Page]:
@@ -120,9 +121,9 @@ class Session:
 
     def _send(self, message: Json) -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._outbox.put_nowait, json.dumps(message))
+            self._loop.call_soon_threadsafe(self._outbox.put_nowait, views.encoded(message))
 
     async def _send_all(self, socket: WebSocket) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):
             while True:
-                await socket.send_text(await self._outbox.get())
+                await socket.send_text((await self._outbox.get()).decode())

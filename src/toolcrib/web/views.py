@@ -11,6 +11,7 @@ from toolcrib.crib import Crib
 from toolcrib.languages import LANGUAGES
 from toolcrib.spec import Agent, CribError, Json, Problem, Result, Tool
 from toolcrib.spec.dialects import DIALECTS, approximate_tokens, declare
+from toolcrib.spec.dialects.references import inlined
 from toolcrib.system.files import STOCK, read_text
 from toolcrib.system.secrets import is_secret
 
@@ -18,7 +19,12 @@ _CONTEXT_LINES = 2
 _MOST_EXCERPTS = 50
 
 
-def catalog(crib: Crib) -> Json:
+def encoded(value: object) -> bytes:
+    """As JSON. Half a character, as a stray file name leaves in a text, has no UTF-8, so it goes as its escape."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
+
+
+def catalog(crib: Crib, home: Path) -> Json:
     agents = [
         {
             "name": agent.name,
@@ -27,7 +33,8 @@ def catalog(crib: Crib) -> Json:
         }
         for agent in crib.agents
     ]
-    return {"root": str(crib.root), "tools": list(map(_listed, crib.tools)), "agents": agents}
+    root = "~" / crib.root.relative_to(home) if crib.root.is_relative_to(home) else crib.root
+    return {"root": str(root), "tools": list(map(_listed, crib.tools)), "agents": agents}
 
 
 def tool(tool: Tool, root: Path) -> Json:
@@ -35,13 +42,13 @@ def tool(tool: Tool, root: Path) -> Json:
     return _listed(tool) | {
         "description": tool.description,
         "agent": tool.agent,
-        "parameters": tool.parameters,
+        "parameters": inlined(tool.parameters),
         "bound": dict(tool.bound),
         "read_only": meta.read_only,
         "paths": meta.paths,
         "needs": [*meta.programs, *(variable.name for variable in meta.env if variable.required)],
         "examples": [example.arguments for example in meta.examples],
-        "path": place(tool.source, root),
+        "path": _place(tool.source, root),
         "line": tool.line,
         "has_source": tool.language in LANGUAGES,
         "declarations": {name: json.dumps(declare([tool], name)[0], ensure_ascii=False) for name in DIALECTS},
@@ -52,11 +59,10 @@ def agent(agent: Agent, root: Path) -> Json:
     return {
         "name": agent.name,
         "description": agent.description,
-        "path": place(agent.folder, root),
-        "instructions": None if agent.dynamic_instructions else agent.instructions,
+        "path": _place(agent.folder, root),
         "variables": [variable._asdict() for variable in agent.variables],
         "starters": agent.starters,
-        "documents": agent.documents,
+        "has_documents": bool(agent.documents),
         "tools": list(map(_listed, agent.tools)),
     }
 
@@ -66,7 +72,7 @@ def problems(found: Sequence[Problem], root: Path) -> list[Json]:
     return [
         problem._asdict()
         | {
-            "path": problem.path and place(problem.path, root),
+            "path": problem.path and _place(problem.path, root),
             "excerpt": _excerpt(problem) if number < _MOST_EXCERPTS else [],
         }
         for number, problem in enumerate(sorted(found, key=lambda problem: problem.warning))
@@ -87,7 +93,7 @@ def attachments(result: Result) -> list[Json]:
     return [{"media_type": kind, "base64": base64.b64encode(data).decode()} for kind, data in result.attachments]
 
 
-def place(path: Path, root: Path) -> str:
+def _place(path: Path, root: Path) -> str:
     for folder, prefix in ((root, ""), (STOCK, "stock: ")):
         if path.is_relative_to(folder):
             return f"{prefix}{path.relative_to(folder)}"

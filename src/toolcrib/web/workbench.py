@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pydantic import NonNegativeInt
 
 from toolcrib.chat import events
+from toolcrib.chat.agents import instructions
 from toolcrib.chat.conversation import Conversation, Options
 from toolcrib.languages import LANGUAGES
 from toolcrib.models import Reply
@@ -21,7 +22,9 @@ from toolcrib.runtime.call import call
 from toolcrib.runtime.caller import Answer, Caller
 from toolcrib.runtime.replay import replay
 from toolcrib.spec import CribError, Json, Result
+from toolcrib.system import settings
 from toolcrib.system.files import read_text
+from toolcrib.system.home import home_dir
 from toolcrib.web import markup, views
 from toolcrib.web.approvals import Page
 from toolcrib.web.history import History
@@ -75,8 +78,9 @@ class WorkbenchSession(Session):
     @operation
     def catalog(self) -> Json:
         crib = self.station.crib
+        listed = views.catalog(crib, home_dir(self.caller.env).resolve())
         errors = [problem for problem in self.station.build_problems if not problem.warning]
-        return views.catalog(crib) | {"errors": views.problems(errors, crib.root), "app": self._app_link}
+        return listed | {"errors": views.problems(errors, crib.root), "app": self._app_link}
 
     @operation
     def findings(self) -> list[Json]:
@@ -99,6 +103,13 @@ class WorkbenchSession(Session):
     def agent(self, name: str) -> Json:
         crib = self.station.crib
         return views.agent(crib.agent(name), crib.root)
+
+    @operation
+    async def instructions(self, name: str, variables: dict[str, str]) -> str:
+        """As the model gets them, which may take a call of the agent's own function."""
+        crib = self.station.crib
+        agent = crib.agent(name)
+        return (await self.run(lambda caller: Result(instructions(crib, agent, caller)), self._given(variables))).text
 
     @operation
     async def call(self, label: str, arguments: str, variables: dict[str, str]) -> Json:
@@ -146,7 +157,9 @@ class WorkbenchSession(Session):
         def printed(stream: int, data: bytes) -> None:
             emit({"event": "printed", "stream": stream, "text": decoders[stream].decode(data)})
 
-        return views.result(await self.run(make, self._given(variables)._replace(live=printed)))
+        cap = int(settings.load(self.caller.env)["result_cap"])
+        result = await self.run(make, self._given(variables)._replace(live=printed))
+        return views.result(result) | ({"cap": cap} if result.ok and len(result.text) > cap else {})
 
     def _given(self, variables: dict[str, str]) -> Caller:
         return self.caller._replace(variables={**self.caller.variables, **variables})

@@ -3,18 +3,27 @@
 import { chatPanel } from "./chat.js";
 import { chip, count, failure, fill, h, loader, prose, tabs } from "./dom.js";
 import { toolTable } from "./home.js";
+import { findingsPanel } from "./problems.js";
 
 export function agentView(name) {
-  const [heading, body, tools, instructions] = [h("header.heading"), h(""), h(""), h(".card")];
-  const [chat, documents] = [chatPanel(name), documentSearch(name)];
-  let names = "";
+  const [heading, documents, tools, instructions] = [h("header.heading"), h(""), h(""), h("")];
+  const [chat, search] = [chatPanel(name), documentSearch(name)];
+  const check = findingsPanel(({ path }) => path?.startsWith(`${agent.path}/`), (found) => panels.badge("Check", found));
+  const showInstructions = loader(instructions, async () => {
+    const text = await ctx.request("instructions", { name, variables: chat.variables() });
+    return text ? h("pre.card.code", {}, text) : h("p.card.empty", {}, "It has no instructions.");
+  });
+  const panels = tabs(
+    { Chat: chat.element, Documents: documents, Tools: tools, Instructions: instructions, Check: check.element },
+    (tab) => tab === "Instructions" && showInstructions(),
+  );
+  let agent;
 
   async function refresh() {
-    let agent;
     try {
       agent = await ctx.request("agent", { name });
     } catch (error) {
-      body.hidden = true;
+      panels.element.hidden = true;
       return fill(heading, h("h1.mono", {}, name), failure(error));
     }
     const tokens = agent.tools.reduce((sum, tool) => sum + tool.tokens, 0);
@@ -26,16 +35,16 @@ export function agentView(name) {
       h("p.facts", {}, facts, h("code.place", {}, agent.path)),
     );
     fill(tools, toolTable(agent.tools));
-    fill(instructions, h("pre.code", {}, agent.instructions ?? "Its _instructions function gives them."));
+    const none = h("p.card.empty", {}, prose("It has none. List some under `documents` in its `index.yaml`."));
+    if (!(agent.has_documents && search.parentNode)) fill(documents, agent.has_documents ? search : none);
     chat.update(agent);
-    const searchable = agent.documents.length ? { Documents: documents } : {};
-    const panels = { Chat: chat.element, ...searchable, Tools: tools, Instructions: instructions };
-    if (names !== String(Object.keys(panels))) fill(body, tabs(panels).element);
-    names = String(Object.keys(panels));
-    body.hidden = false;
+    check.refresh();
+    if (panels.current === "Instructions") showInstructions();
+    panels.element.hidden = false;
   }
 
-  return { element: h("", {}, heading, body), refresh };
+  panels.element.hidden = true;
+  return { element: h("", {}, heading, panels.element), refresh };
 }
 
 /** Through the agent's own function, so that these are the passages that its model would get. */
@@ -62,6 +71,6 @@ function documentSearch(agent) {
 
 function passage({ source, line, page, heading, text, score }) {
   const place = source + (line ? `:${line}` : page ? `, page ${page}` : "");
-  const top = h("header", {}, h("h2", {}, heading), h("code.place", {}, place), score && chip(`score ${score}`));
-  return h("article.card", {}, top, h("pre.code", {}, text));
+  const top = h("header", {}, h("h2", {}, heading), h("code.place", {}, place), score > 0 && chip(`score ${Number(score).toFixed(2)}`));
+  return h("article.card.passage", {}, top, h("pre.code", {}, text));
 }

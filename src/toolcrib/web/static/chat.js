@@ -64,7 +64,7 @@ export function chatPanel(agent) {
   const composer = h("form.composer", { onsubmit }, input, send, stop);
   const drawer = h("details", {}, h("summary", {}, "Variables"), settings);
   const top = h("header", {}, h("label.model", {}, "Model", model), button("quiet", "New chat", restart));
-  return { element: h("section.card.chat", {}, top, drawer, messages, composer), update };
+  return { element: h("section.card.chat", {}, top, drawer, messages, composer), update, variables: () => variables.read() };
 }
 
 /** Keep the end in view, unless the reader has scrolled away from it. */

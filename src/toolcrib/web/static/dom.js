@@ -47,7 +47,7 @@ export function copier(text) {
   return navigator.clipboard && button("quiet", "Copy", copy);
 }
 
-/** Tabs over panels, by their names. `onShow` is told the name of each that is shown. */
+/** Tabs over panels, by their names. `onShow` is told of each that is shown, and `badge` adds to a tab's title. */
 export function tabs(panels, onShow = () => {}) {
   const names = Object.keys(panels);
   const buttons = names.map((name) => button("", name, () => show(name), { role: "tab", id: newId() }));
@@ -72,7 +72,8 @@ export function tabs(panels, onShow = () => {}) {
   }
 
   show(names[0]);
-  return Object.assign(self, { buttons, element: h("", {}, h(".tabs", { role: "tablist", onkeydown }, buttons), pages) });
+  const badge = (name, content) => fill(buttons[names.indexOf(name)], name, " ", content);
+  return Object.assign(self, { badge, element: h("", {}, h(".tabs", { role: "tablist", onkeydown }, buttons), pages) });
 }
 
 /** A function that shows what `load` gives, or its error, unless a later load has been started. */

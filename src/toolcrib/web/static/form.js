@@ -69,6 +69,8 @@ function control(schema, value, isRequired, aria) {
   const hint = schema.default == null ? null : `default: ${shown(schema.default)}`;
   const given = { schema, value, isRequired, aria, hint };
   if (schema.enum) return choice(schema.enum, given);
+  if (schema.const !== undefined) return choice([schema.const], given);
+  if (Array.isArray(schema.type)) return union(schema.type.map((type) => ({ ...schema, type, title: type })), given);
   if (schema.type === "boolean") return choice([true, false], given);
   if (schema.type === "null") return { element: h(""), read: () => "null" };
   if (schema.anyOf ?? schema.oneOf) return union(schema.anyOf ?? schema.oneOf, given);

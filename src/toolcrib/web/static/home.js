@@ -26,17 +26,18 @@ export function homeView(catalog) {
 
 function tile({ name, summary, tools }) {
   const facts = h("span.hint", {}, count(tools.length, "tool"));
-  return h("a.card.tile", { href: link("agent", name) }, h("span.key", {}, name), h("p", {}, summary), facts);
+  return h("a.card.tile", { href: link("agent", name) }, h("span.key", {}, name), h("p", {}, prose(summary)), facts);
 }
 
 export function toolTable(tools) {
+  if (!tools.length) return h("p.card.empty", {}, "It has no tools.");
   const most = Math.max(...tools.map((tool) => tool.tokens));
   const row = ({ label, name, summary, confirm, tokens }) =>
     h(
       "a.row",
       { href: link("tool", label) },
       h("span.key", {}, name),
-      h("span.preview", {}, summary),
+      h("span.preview", {}, prose(summary)),
       h("span", {}, confirm && chip("asks", "warn")),
       h("meter", { value: tokens, max: most, "aria-hidden": "true" }),
       h("span.time", {}, tokens),

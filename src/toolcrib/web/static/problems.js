@@ -3,7 +3,7 @@
 import { numbered } from "./code.js";
 import { chip, h, loader, prose } from "./dom.js";
 
-export function problemCard({ message, path, line, fix, warning, excerpt }) {
+function problemCard({ message, path, line, fix, warning, excerpt }) {
   const place = path && h("code.place", {}, line ? `${path}:${line}` : path);
   return h(
     `article.card.problem.${warning ? "warning" : ""}`,
@@ -23,11 +23,19 @@ export function problemList(problems) {
   ];
 }
 
+/** The findings that `isOwn` picks. `onCount` is given a chip with their number, if there are any. */
+export function findingsPanel(isOwn = () => true, onCount = () => {}) {
+  const element = h(".stack", {}, h("p.empty", {}, "Checking…"));
+  const refresh = loader(element, async () => {
+    const found = (await ctx.request("findings", {})).filter(isOwn);
+    onCount(found.length > 0 && chip(found.length, "warn"));
+    return problemList(found);
+  });
+  return { element, refresh };
+}
+
 export function problemsView() {
-  const list = h(".stack", {}, h("p.empty", {}, "Checking…"));
+  const { element, refresh } = findingsPanel();
   const lead = prose("What `toolcrib check` finds: all that would fail at a call, before any call.");
-  return {
-    element: h(".checked", {}, h("h1", {}, "Check"), h("p.lead", {}, lead), list),
-    refresh: loader(list, async () => problemList(await ctx.request("findings", {}))),
-  };
+  return { element: h(".checked", {}, h("h1", {}, "Check"), h("p.lead", {}, lead), element), refresh };
 }

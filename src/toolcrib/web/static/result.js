@@ -13,7 +13,8 @@ export function resultBody(result) {
     return [plain(error, "error"), output && plain(output)];
   }
   const isShort = result.text.length <= LONGEST;
-  return [result.attachments.map(attachment), result.is_json && isShort ? json(result.text) : plain(result.text)];
+  const cap = result.cap && h("p.notice.warn", {}, `A model gets only ${count(result.cap, "character")}: the head and the tail.`);
+  return [cap, result.attachments.map(attachment), result.is_json && isShort ? json(result.text) : plain(result.text)];
 }
 
 function plain(text, kind = "") {
@@ -73,6 +74,8 @@ export function resultCard(invitation) {
       fill(status, outcome(stopper.signal.aborted ? "cancelled" : "failed"));
       show(null, printed, !stopper.signal.aborted && failure(error));
     }
+    // Below the form, on a narrow screen, only its top was in view.
+    if (element.getBoundingClientRect().top < innerHeight) element.scrollIntoView({ block: "nearest" });
     isRunning = false;
   }
 

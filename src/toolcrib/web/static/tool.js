@@ -3,13 +3,13 @@
 import { json, numbered } from "./code.js";
 import { button, chip, copier, count, failure, fill, h, link, loader, prose, tabs } from "./dom.js";
 import { fields, parse, variableFields } from "./form.js";
-import { problemList } from "./problems.js";
+import { findingsPanel } from "./problems.js";
 import { resultCard } from "./result.js";
 
 const LANGUAGES = { bash: "Bash", python: "Python", javascript: "JavaScript", mcp: "MCP server", search: "Documents" };
 
 export function toolView(label) {
-  const [heading, declaration, source, check] = [h("header.heading"), h(""), h(""), h(".stack")];
+  const [heading, declaration, source] = [h("header.heading"), h(""), h("")];
   const result = resultCard("Run it to see the result.");
   const form = argumentForm((args, variables) => result.run("call", { label, arguments: args, variables }));
   let tool, dialect = "openai";
@@ -20,13 +20,9 @@ export function toolView(label) {
     const spans = lines.map((pieces, n) => [n + 1, pieces.map(([kind, text]) => (kind ? h(`span.${kind}`, {}, text) : text))]);
     return h(".card", {}, h("header", {}, h("code.place", {}, tool.path)), numbered(spans, tool.agent && tool.line));
   });
-  const showFindings = loader(check, async () => {
-    const found = (await ctx.request("findings", {})).filter((problem) => problem.path === tool.path);
-    fill(panels.buttons.at(-1), "Check", found.length > 0 && chip(found.length, "warn"));
-    return problemList(found);
-  });
+  const check = findingsPanel(({ path }) => path === tool.path, (found) => panels.badge("Check", found));
   const panels = tabs(
-    { Try: h(".split", {}, form.element, result.element), Declaration: declaration, Source: source, Check: check },
+    { Try: h(".split", {}, form.element, result.element), Declaration: declaration, Source: source, Check: check.element },
     (name) => name === "Source" && showSource(),
   );
 
@@ -53,12 +49,11 @@ export function toolView(label) {
     fill(heading, about(tool));
     form.update(tool);
     showDeclaration();
-    showFindings();
+    check.refresh();
     if (panels.current === "Source") showSource();
   }
 
   panels.element.hidden = true;
-  fill(check, h("p.empty", {}, "Checking…"));
   return { element: h("", {}, heading, panels.element), refresh };
 }
 
