@@ -91,3 +91,12 @@ def test_login_models_and_config(crib, home):
         assert "****ghij" in shown and KEY not in shown
     crib.toolcrib("login", "anthropic", "--remove")
     assert "anthropic" not in [p["provider"] for p in json.loads(crib.toolcrib("config", "--json").stdout)["providers"]]
+
+
+def test_keys_that_were_edited_by_hand(home):
+    (path := home / ".config/toolcrib/keys.json").parent.mkdir(parents=True)
+    path.write_text(json.dumps({"groq": {"url": None, "key": f" {KEY} "}, "mistral": KEY}))
+    models = Models(os.environ)
+    assert models.endpoint("groq")[1:3] == ("https://api.groq.com/openai/v1", KEY)
+    with pytest.raises(CribError, match=r'keys\.json: mistral must be an object with a "url" and a "key"'):
+        models.endpoint("mistral")

@@ -80,10 +80,9 @@ def full_name(model: str) -> str:
 
 def endpoint(name: str, env: Env, dotenv: Mapping[str, str] = {}) -> Endpoint:
     provider = named(name)
-    stored = store.load(_keys(env)).get(name) or {}
     offers = [
         Endpoint(name, *given(provider, env), "environment"),
-        Endpoint(name, stored.get("url", ""), stored.get("key", ""), "login"),
+        Endpoint(name, *_stored(name, env), "login"),
         Endpoint(name, *given(provider, dotenv), ".env"),
     ]
     offers = [offer._replace(url=offer.url or provider.url) for offer in offers if offer.url or offer.key]
@@ -114,6 +113,14 @@ def log_in(name: str, url: str, key: str, env: Env) -> None:
 def log_out(name: str, env: Env) -> bool:
     with store.editing(_keys(env)) as stored:
         return stored.pop(name, None) is not None
+
+
+def _stored(name: str, env: Env) -> tuple[str, str]:
+    match store.load(_keys(env)).get(name) or {}:
+        case dict(entry) if all(isinstance(value, str | None) for value in entry.values()):
+            return (entry.get("url") or "").strip().rstrip("/"), (entry.get("key") or "").strip()
+    fix = f"Mend it, or store it again with `toolcrib login {name}`."
+    raise CribError(Problem(f'{name} must be an object with a "url" and a "key", both text', _keys(env), fix=fix))
 
 
 def _keys(env: Env) -> Path:

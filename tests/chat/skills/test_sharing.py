@@ -209,7 +209,7 @@ def test_a_name_that_two_marketplaces_list_is_not_guessed_at(skill, shop, tmp_pa
     for one in (shop, Repository(tmp_path / "rival")):
         publish(skill, one)
         market.follow(one.url, ENV)
-    with pytest.raises(CribError, match="Choose one with --from"):
+    with pytest.raises(CribError, match=r"Choose one: .* --from"):
         market.install("review")
 
 
@@ -259,3 +259,24 @@ JSON = st.recursive(
 def test_no_index_gives_a_traceback(data):
     with suppress(CribError):
         assert all(entry["hash"].startswith("sha256:") for entry in index.parse(data, Path("index")).values())
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('{"skills": {},\n}', r"index:[12]: is not valid JSON: a comma before the closing bracket"),
+        ('{\n// ours\n"skills": {}}', "index:2: is not valid JSON: it has a comment"),
+        ("[" * 100_000, "index: is nested too deeply"),
+        ('{"version": 2, "skills": {}}', "newer toolcrib"),
+    ],
+    ids=["comma", "comment", "depth", "version"],
+)
+def test_a_fault_in_an_index_is_named(text, complaint):
+    with pytest.raises(CribError, match=complaint):
+        index.parse(text.encode(), Path("index"))
+
+
+def test_an_index_as_an_editor_may_leave_it():
+    entry = {"description": None, "hash": "sha256:" + "0" * 64}
+    data = json.dumps({"version": "1", "skills": {"a": entry}}, indent="\t").replace("\n", " \r\n").encode("utf-8-sig")
+    assert index.parse(data, Path("index")) == {"a": {**entry, "description": ""}}

@@ -30,19 +30,16 @@ def index_of(snapshot: Snapshot) -> Index | None:
 def parse(data: bytes, path: Path) -> Index:
     if len(data) > _SIZE_LIMIT:
         raise CribError(Problem(f"is larger than the limit of {_SIZE_LIMIT >> 20} MB", path))
-    try:
-        document = json.loads(decode(data, path))
-    except (ValueError, RecursionError) as error:
-        raise CribError(Problem(f"is not valid JSON: {error}", path, getattr(error, "lineno", 0))) from None
-    if isinstance(document, dict) and document.get("version", store.VERSION) != store.VERSION:
-        raise CribError(Problem("was written by a newer toolcrib", path, fix="Upgrade toolcrib."))
-    if not isinstance(document, dict) or not isinstance(skills := document.get("skills"), dict):
+    document = store.unversioned(store.parse_json(decode(data, path), path), path)
+    if not isinstance(skills := document.get("skills"), dict):
         raise CribError(Problem('must hold an object with "skills"', path, 1))
     for name, entry in skills.items():
         check_name(name, path)
         if not (isinstance(entry, dict) and _HASH.fullmatch(str(entry.get("hash")))):
             raise CribError(Problem(f"{name} has no hash", path, fix="Publish it again: `toolcrib skills publish`."))
-    return {name: entry_for(str(entry.get("description", "")), entry["hash"]) for name, entry in skills.items()}
+    return {
+        name: entry_for(str(entry.get("description") or "").strip(), entry["hash"]) for name, entry in skills.items()
+    }
 
 
 def entry_for(description: str, hash: str) -> Json:

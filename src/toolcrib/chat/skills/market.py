@@ -24,7 +24,7 @@ def follow(url: str, env: Env, *, trust: bool = False) -> Index:
     """Fetch a marketplace's index, and remember it. One that is trusted stays so."""
     with snapshots.fetched(url, env=env) as snapshot:
         if (index := index_of(snapshot)) is None:
-            fix = "Its skills can still be installed, with `toolcrib skills install NAME --from URL`."
+            fix = f"Its skills can still be installed, with {_from('NAME')}."
             raise CribError(Problem(f"{snapshot.url} is no marketplace: it has no {INDEX}", fix=fix))
     _remember(snapshot.url, index, env, trust)
     return index
@@ -123,12 +123,16 @@ def _market_with(name: str, env: Env) -> str:
 
     problems = [] if listing() else refresh(env)
     if len(urls := listing()) > 1:
-        raise CribError(Problem(f"{name} is listed by {' and '.join(urls)}", fix="Choose one with --from URL."))
+        raise CribError(Problem(f"{name} is listed by {' and '.join(urls)}", fix=f"Choose one: {_from(name)}."))
     if not urls:
         names = (other for market in levels.choices(env).markets.values() for other in market["skills"])
-        fix = did_you_mean(name, names) or "Add one with `toolcrib skills market URL`, or give --from URL."
+        fix = did_you_mean(name, names) or f"Add one with `toolcrib skills market URL`, or run {_from(name)}."
         raise CribError(*problems, Problem(f"no marketplace of yours lists {name}", fix=fix))
     return urls[0]
+
+
+def _from(name: str) -> str:
+    return f"`toolcrib skills install {name} --from URL`"
 
 
 def _place(name: str, snapshot: Snapshot, index: Index | None) -> str:
