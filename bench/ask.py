@@ -1,10 +1,11 @@
-"""`toolcrib ask` beside the `llm` CLI on one scripted exchange, and the cost of a step in a long file."""
+"""`toolcrib ask` beside the `llm` CLI on one scripted exchange, a step in a long file, and large inputs."""
 
 import json
 import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -21,9 +22,10 @@ from toolcrib.chat.transcript import Transcript
 from toolcrib.crib import Crib
 from toolcrib.models import Call
 from toolcrib.runtime.caller import Caller
-from toolcrib.spec import Meta, Result, Tool, object_schema
+from toolcrib.spec import Json, Meta, Result, Tool, object_schema
 
 ADD = 'def run(a: int, b: int) -> int:\n    """Add two numbers."""\n    return a + b\n'
+FLOOD = 'def run() -> str:\n    """Say a lot."""\n    return "Nine more\\n" * 1_000_000\n'
 SENTENCE = "A message of about two hundred characters, as most are in a long conversation. " * 3
 STEPS = 30
 
@@ -33,6 +35,7 @@ def main() -> None:
         root = make_crib(Path(folder, "crib"), {"tools/add.py": ADD})
         _beside_llm(root)
         _long_file(root)
+        _small_and_large(root)
 
 
 def _beside_llm(root: Path) -> None:
@@ -89,3 +92,32 @@ def _long_file(root: Path) -> None:
     row("our own code, in processor time", ours, target=10)
     row("by the clock, with the SDK and two syncs to disk", step - server)
     row("the scripted server, which is left out of both", server)
+
+
+def _small_and_large(root: Path) -> None:
+    heading("From start to end, with the host")
+    agents = {f"agents/a{n}/index.yaml": f"name: A{n}\ninstructions: Be brief." for n in range(50)}
+    scripts = {f"tools/add{n}.py": ADD for n in range(3000)}
+    large = make_crib(root.with_name("large"), {**scripts, **agents, "agents.txt": "*", "tools/flood.py": FLOOD})
+    log = b"2027-01-01 mail to mia@example.com failed in @retry, and is sent again\n" * 140_000
+
+    def reply(request: Json) -> object:
+        del model.requests[:]
+        return call("flood") if request["messages"][-1]["content"] == "flood" else "Done."
+
+    with Scripted(forever=reply) as model:
+
+        def job(crib: Path, command: str, *words: str, input: bytes = b"") -> Callable[[], bytes]:
+            return lambda: run([TOOLCRIB, "-C", crib, command, "--workspace", root, *words], model.env, input)
+
+        jobs = {
+            "ask": job(root, "ask", "Hello"),
+            "ask, with 10 MB piped in": job(root, "ask", "Hello", input=log),
+            "ask, with a result of 10 MB": job(large, "ask", "@flood flood"),
+            "ask, with 3,000 tools": job(large, "ask", "Hello"),
+            "ask, as one of 50 agents": job(large, "ask", "--agent", "a7", "Hello"),
+            "chat, to its prompt and out": job(root, "chat"),
+            "chat, the same with 3,000 tools and 50 agents": job(large, "chat"),
+        }
+        for name, taken in medians(jobs, 5).items():
+            row(name, taken)

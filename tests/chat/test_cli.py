@@ -90,3 +90,16 @@ def test_events_as_json(desk, model):
     events = [json.loads(line) for line in desk.crib.toolcrib("ask", "--json", "go").stdout.splitlines()]
     assert [event["event"] for event in events] == ["reply", "call", "result", "text", "reply"]
     assert events[2] == {"event": "result", "name": "add", "text": "3", "outcome": "ok"}
+
+
+def test_only_a_chat_file_is_added_to(desk, model):
+    desk.write({"db.yaml": "user: admin\n"})
+    for words in (["chat", "db.yaml"], ["ask", "-f", "db.yaml", "Hello"]):
+        assert "must end in .chat" in desk.crib.toolcrib(*words).stderr
+    assert (desk.work / "db.yaml").read_text() == "user: admin\n" and not model.requests
+
+
+def test_ask_can_put_the_cribs_tools_behind_two(desk, model):
+    model.will(call("call_tool", name="add", arguments={"a": 1, "b": 2}), "Three.")
+    assert desk.crib.toolcrib("ask", "--find", "Add").stdout == "Three.\n"
+    assert (model.offered(), model.results()) == (["find_tools", "call_tool"], ["3"])

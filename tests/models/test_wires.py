@@ -9,7 +9,8 @@ import pytest
 from tests.scripted import INPUT_TOKENS, OUTPUT_TOKENS, SIGNATURE, Fail, Say, Scripted
 from toolcrib.models import Call, Delta, Message, Request, Thought, Usage
 from toolcrib.models.client import Cancelled, Models
-from toolcrib.models.wires import anthropic, completions, responses
+from toolcrib.models.encoding import Encoder
+from toolcrib.models.wires import completions, responses
 from toolcrib.spec import Attachment, CribError, Meta, Tool, object_schema
 
 pytestmark = pytest.mark.slow  # Whichever runs first loads the SDKs.
@@ -126,13 +127,36 @@ HISTORY = [
 PNG_URL = "data:image/png;base64,iVBORw=="
 
 
+def body_of(request):
+    return json.loads(Encoder().encode(request))
+
+
+@pytest.mark.parametrize("model", ["groq:m", "openai:m", "anthropic:m"])
+def test_a_body_does_not_depend_on_those_before_it(model):
+    said, encoder = Message("assistant", ("Hm.",)), Encoder()
+    first = [*HISTORY, *HISTORY[2:5]]
+    for messages in (HISTORY, first, first, [*first, HELLO], [*first, HELLO, said, HELLO], [said, HELLO], HISTORY[:1]):
+        assert json.loads(encoder.encode(request := Request(model, messages))) == body_of(request)
+
+
+def test_warming_up_sends_nothing():
+    with Scripted() as server:
+        Models({**os.environ, **server.env}).warm_up("compatible:m")
+    assert not server.headers
+
+
+def test_anthropic_is_given_a_users_turn_to_start_from():
+    turns = body_of(Request("anthropic:m", [Message("assistant", ("Hm.",)), HELLO]))["messages"]
+    assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
+
+
 def test_the_history_as_chat_completions():
     image = {"type": "image_url", "image_url": {"url": PNG_URL}}
     calls = [
         {"id": "call00001", "type": "function", "function": {"name": "add", "arguments": '{"a": 1}'}},
         {"id": "call00002", "type": "function", "function": {"name": "no_such_tool", "arguments": "{}"}},
     ]
-    assert completions.body(Request("groq:m", HISTORY))["messages"] == [
+    assert body_of(Request("groq:m", HISTORY))["messages"] == [
         {"role": "system", "content": "Be brief.\n\nBe kind."},
         {"role": "user", "content": [{"type": "text", "text": "See "}, image]},
         {"role": "assistant", "content": "Looking.", "tool_calls": calls},
@@ -145,7 +169,7 @@ def test_the_history_as_chat_completions():
 def test_the_history_as_responses():
     image = {"type": "input_image", "image_url": PNG_URL, "detail": "auto"}
     drawn = [{"type": "input_text", "text": "drawn"}, image]
-    body = responses.body(Request("openai:m", HISTORY, fields={"reasoning_effort": "low", "max_tokens": 9}))
+    body = body_of(Request("openai:m", HISTORY, fields={"reasoning_effort": "low", "max_tokens": 9}))
     assert body["input"] == [
         {"role": "system", "content": "Be brief.\n\nBe kind."},
         {"role": "user", "content": [{"type": "input_text", "text": "See "}, image]},
@@ -160,7 +184,7 @@ def test_the_history_as_responses():
 
 def test_the_history_as_anthropic_messages():
     image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}}
-    body = anthropic.body(Request("anthropic:m", HISTORY))
+    body = body_of(Request("anthropic:m", HISTORY))
     assert body["system"] == "Be brief.\n\nBe kind."
     assert [turn["role"] for turn in body["messages"]] == ["user", "assistant", "user"]
     assert [turn["content"] for turn in body["messages"]] == [
@@ -186,7 +210,7 @@ def test_gemini_sends_calls_whole_with_no_index_to_tell_them_apart(place):
 
 
 def test_gemini_is_told_that_a_typed_call_has_no_signature():
-    assert "skip_thought_signature_validator" in json.dumps(completions.body(Request("gemini:m", HISTORY)))
+    assert "skip_thought_signature_validator" in json.dumps(body_of(Request("gemini:m", HISTORY)))
 
 
 def test_openrouter_says_what_was_cached_and_what_it_cost():

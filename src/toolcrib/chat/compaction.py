@@ -15,7 +15,7 @@ from toolcrib.chat.chatfile import Entry
 from toolcrib.chat.conversation import Conversation, Options
 from toolcrib.chat.events import final_text
 from toolcrib.chat.prompt import Prompt, assemble
-from toolcrib.chat.templates.references import Reference, literal, scan
+from toolcrib.chat.templates.references import Reference, literal, references
 from toolcrib.models import Message
 from toolcrib.models.providers import recognise
 from toolcrib.spec import CribError, Problem
@@ -27,6 +27,7 @@ _FILES = "\n\nFiles named in tool calls:\n"
 _REQUEST = "\n\nThe user's latest message, word for word:\n"
 _MOST_FILES = 60
 _ASIDES = ("system", "comment", "error")
+_OPENS = {"tool_call": 1, "tool_result": -1}
 _BRIEF = """\
 You are given the record of a conversation between a user and a coding assistant. Write the summary from which the \
 assistant will go on, with nothing else to go by. Use these headings, and at most {words} words:
@@ -61,7 +62,7 @@ def compact(
     if is_answering and entries[last].role == "user":
         place = min(place, last)
     head, tail = [entry for entry in entries[:place] if entry.role != "system"], entries[place:]
-    kept, _ = assemble(((entry, [entry.text]) for entry in tail if entry.role != "system"), None, chat.caller.env)
+    kept = assemble([(entry, [entry.text]) for entry in tail if entry.role != "system"], None, chat.caller.env).messages
     going = messages[: len(messages) - len(kept)]
     if not any(message.role == "assistant" for message in going) and tokens.in_messages(going) < limit // 4:
         return 0
@@ -96,10 +97,13 @@ def restored(entries: Sequence[Entry], archive: Path) -> list[Entry]:
 def cut(entries: Sequence[Entry], budget: int) -> int:
     """Where the longest end that fits the budget begins: at a user's message or a step, never inside one."""
     from_here = list(accumulate(_size(entry, budget) for entry in reversed(entries)))[::-1]
+    # In a file that was edited by hand, a result may lie far below its call.
+    waiting = list(accumulate((_OPENS.get(entry.role, 0) for entry in entries), initial=0))
+    least = list(accumulate(reversed(waiting), min))[::-1]
     previous = "user"
     for place, entry in enumerate(entries):
         is_step = entry.role in ("assistant", "tool_call") and previous in ("user", "tool_result")
-        if (is_step or entry.role == "user") and from_here[place] <= budget and not _answers_earlier(entries, place):
+        if (is_step or entry.role == "user") and from_here[place] <= budget and least[place] == waiting[place]:
             return place
         previous = previous if entry.role in _ASIDES else entry.role
     return len(entries)
@@ -115,12 +119,6 @@ def _marks(entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
             yield place, mark[1]
 
 
-def _answers_earlier(entries: Sequence[Entry], place: int) -> bool:
-    """Whether a result after this place has its call before it, as it may in a file that was edited by hand."""
-    steps = ({"tool_call": 1, "tool_result": -1}.get(entry.role, 0) for entry in entries[place:])
-    return min(accumulate(steps)) < 0
-
-
 def _size(entry: Entry, budget: int) -> int:
     """What a reference brings in may be of any size."""
     if entry.role == "user" and any(_references([entry])):
@@ -129,8 +127,7 @@ def _size(entry: Entry, budget: int) -> int:
 
 
 def _references(entries: Iterable[Entry]) -> Iterator[Reference]:
-    templates = (entry.text for entry in entries if entry.role in ("user", "comment") and "@" in entry.text)
-    return (piece for template in templates for piece in scan(template) if isinstance(piece, Reference))
+    return (found for entry in entries if entry.role in ("user", "comment") for found in references(entry.text))
 
 
 def _lasting(entries: Sequence[Entry], prompt: Prompt) -> list[str]:

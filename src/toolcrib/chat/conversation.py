@@ -15,10 +15,10 @@ from typing import NamedTuple
 from toolcrib.chat import loop, together
 from toolcrib.chat.chatfile import Entry
 from toolcrib.chat.events import Event
-from toolcrib.chat.prompt import Prompt, assemble, entries_for
+from toolcrib.chat.prompt import Assembly, Prompt, assemble, entries_for
 from toolcrib.chat.templates import Processor, Resolver
 from toolcrib.chat.templates.expansion import Expansion
-from toolcrib.chat.templates.references import Reference, literal, scan
+from toolcrib.chat.templates.references import literal, references
 from toolcrib.chat.templates.scope import Scope
 from toolcrib.chat.transcript import Transcript
 from toolcrib.crib import Crib
@@ -53,6 +53,7 @@ class Conversation:
         self.crib, self.caller = crib, caller
         self.transcript, self.options = transcript or Transcript(), options or Options()
         self.models = Models(caller.env, read_dotenv(crib.root, caller.env))
+        self._assembly = Assembly()
         self._scope = Scope(crib, caller, self.transcript.path, self.options.resolvers, self.options.processors)
         if self.transcript.path and self.transcript.path.is_symlink():  # In a clone, it could lead anywhere.
             self._scope.permit("chat", self.transcript.path)
@@ -71,8 +72,7 @@ class Conversation:
         said = "\n\n".join(filter(None, [template, literal(text)]))
         added = [*(Entry("system", one) for one in system if one not in present), Entry("user", said)]
         if typed:
-            pieces = (piece for one in (*system, template) for piece in scan(one))
-            self._scope.typed |= {piece.name for piece in pieces if isinstance(piece, Reference)}
+            self._scope.typed |= {reference.name for one in (*system, template) for reference in references(one)}
         if added := [entry for entry in added if entry.text]:
             self.model_for(self.prompt(*added))
             self.transcript.append(*added)
@@ -83,7 +83,9 @@ class Conversation:
         prompt = self.prompt()
         last = next((message.role for message in reversed(prompt.messages) if message.role != "system"), None)
         if not prompt.messages or (last == "assistant" and not prompt.pending):
-            fix = "Add a line that starts with `user:`, and write your message after it."
+            fix = (
+                "Add a line that starts with `user:`, in lower case and not indented, and write your message after it."
+            )
             raise CribError(Problem("there is nothing to answer", self.transcript.path, fix=fix))
         yield from loop.turn(self, prompt)
 
@@ -96,10 +98,14 @@ class Conversation:
         expansion.add([Entry("system", become(options.agent))] if options.agent else [], None)
         expansion.add([transcript.preamble, *transcript.entries], transcript.path)
         expansion.add(more, None)
-        messages, pending = assemble(expansion.entries, transcript.path, self.caller.env)
+        self._assembly = made = assemble(expansion.entries, transcript.path, self.caller.env, self._assembly)
         tools = {tool.name: tool for tool in options.tools} | expansion.tools
-        prompt = together.in_role(Prompt(messages, tools, expansion.model, pending), scope)
+        prompt = together.in_role(Prompt(made.messages, tools, expansion.model, made.pending), scope)
         return options.prepare(prompt) if options.prepare else prompt
+
+    def is_file(self, name: str) -> bool:
+        """Whether a name in a message would bring in a file or a folder."""
+        return self._scope.is_file(name)
 
     def model_for(self, prompt: Prompt) -> str:
         return full_name(self.options.model or prompt.model.name or self.models.default)

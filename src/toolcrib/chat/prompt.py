@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -27,12 +28,18 @@ _NOT_RUN = Message("tool", (Result.failure("cancelled", "This call has no result
 class Prompt(NamedTuple):
     """What the next step works from."""
 
-    messages: list[Message]
+    messages: Sequence[Message]
     tools: dict[str, Tool]
     """By the name that the model knows. No other tool can run."""
     model: Model
     pending: tuple[Call, ...] = ()
     """Calls at the end that have no result yet."""
+
+    def instructed(self, *texts: str) -> "Prompt":
+        """With more instructions, after those that it opens with."""
+        start = next((n for n, message in enumerate(self.messages) if message.role != "system"), len(self.messages))
+        added = (Message("system", (text,)) for text in texts if text)
+        return self._replace(messages=[*self.messages[:start], *added, *self.messages[start:]])
 
     def request(self, model: str) -> Request:
         tools = [tool._replace(name=name) for name, tool in self.tools.items()]
@@ -40,36 +47,51 @@ class Prompt(NamedTuple):
         return Request(model, messages, tools, self.model.fields, self.model.schema)
 
 
-def assemble(expanded: Iterable[Expanded], path: Path | None, env: Env) -> tuple[list[Message], tuple[Call, ...]]:
-    """The messages, in which every call is followed by a result, but for those pending at the end."""
-    messages: list[Message] = []
-    calling, unanswered = 0, 0
-    for entry, parts in expanded:
+class Assembly(NamedTuple):
+    """Messages in which every call is followed by a result, but for those pending at the end."""
+
+    source: Sequence[Expanded] = ()
+    messages: Sequence[Message] = ()
+    pending: tuple[Call, ...] = ()
+
+
+def assemble(source: Sequence[Expanded], path: Path | None, env: Env, last: Assembly | None = None) -> Assembly:
+    """A step's entries are mostly those of the `last`, whose messages are then kept."""
+    if last is None or source[: len(last.source)] != last.source:
+        last = Assembly()
+    messages, pending = list(last.messages), deque(last.pending)
+    calls = defaultdict[int, list[Call]](list)
+    images: list[Message] = []
+
+    def give_up() -> None:
+        messages.extend([_NOT_RUN] * len(pending))
+        pending.clear()
+
+    for entry, parts in source[len(last.source) :]:
         role = entry.role
         if entry.call:
             if not messages or messages[-1].role != "assistant":
-                messages += [*[_NOT_RUN] * unanswered, Message("assistant")]
-                unanswered = 0
-            calling, unanswered = len(messages) - 1, unanswered + 1
-            last = messages[-1]
-            messages[-1] = Message("assistant", last.parts, (*last.calls, entry.call), last.reasoning)
+                give_up()
+                messages.append(Message("assistant"))
+            calls[len(messages) - 1].append(entry.call)
+            pending.append(entry.call)
         elif role == "tool_result":
-            if not unanswered:
+            if not pending:
                 raise CribError(Problem("this tool_result has no tool_call above it to answer", path, entry.line))
             messages.append(Message("tool", tuple(parts)))
-            unanswered -= 1
-        elif role == "comment":
-            if messages:
-                messages[-1] = _annotated(messages[-1], entry.text, env)
+            pending.popleft()
+        elif role == "comment" and messages:
+            is_calling = bool(pending) and messages[-1].role == "assistant"
+            messages[-1] = _annotated(messages[-1], entry.text, is_calling, env)
         elif role in _SPEAKERS and (content := _content(entry, parts)):
-            if unanswered and role != "system":
-                messages += [_NOT_RUN] * unanswered
-                unanswered = 0
+            if role != "system":
+                give_up()
+            elif shown := tuple(part for part in content if not isinstance(part, str)):
+                images.append(Message("user", shown))  # No provider takes an image from the system.
             messages.append(Message(_SPEAKERS[role], content))
-            if role == "system" and (images := tuple(part for part in content if not isinstance(part, str))):
-                messages.insert(0, Message("user", images))  # No provider takes an image from the system.
-                calling += 1
-    return messages, messages[calling].calls[-unanswered:] if unanswered else ()
+    for place, made in calls.items():
+        messages[place] = messages[place]._replace(calls=(*messages[place].calls, *made))
+    return Assembly(source, images[::-1] + messages, tuple(pending))
 
 
 def entries_for(message: Message, env: Env) -> list[Entry]:
@@ -105,8 +127,8 @@ def _content(entry: Entry, parts: list[Part]) -> tuple[Part, ...]:
     return tuple(part for part in joined if not isinstance(part, str) or part.strip())
 
 
-def _annotated(message: Message, comment: str, env: Env) -> Message:
-    if comment.startswith(_REASONING) and message.calls:
+def _annotated(message: Message, comment: str, is_calling: bool, env: Env) -> Message:
+    if is_calling and comment.startswith(_REASONING):
         try:
             reasoning: Json = dict(json.loads(comment.removeprefix(_REASONING)))
         except (ValueError, TypeError, RecursionError):

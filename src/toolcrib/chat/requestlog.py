@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from toolcrib.chat import chatfile
 from toolcrib.chat.prompt import entries_for
-from toolcrib.models import Request, wires
+from toolcrib.models import Request
+from toolcrib.models.encoding import Encoder
 from toolcrib.models.providers import PROVIDERS
 from toolcrib.runtime.environment import redact, secrets_of
 from toolcrib.spec import CribError, Problem
@@ -23,7 +24,7 @@ def save(path: Path, request: Request, chat: "Conversation") -> None:
         entries = [entry for message in request.messages for entry in entries_for(message, chat.caller.env)]
         start, text = f"comment: {_MARK}", chatfile.write([chatfile.Entry("comment", _MARK), *entries])
     else:
-        body = wires.load(request.model.partition(":")[0]).body(request)
+        body = json.loads(Encoder().encode(request))
         start, text = f'{{\n  "_": "{_MARK}"', json.dumps({"_": _MARK, **body}, indent=2, ensure_ascii=False) + "\n"
     if path.exists() and not read_bytes(path).startswith(start.encode()):
         raise CribError(Problem("is not a log, so it is not overwritten", path, fix="Give `log` another name."))

@@ -14,7 +14,6 @@ from toolcrib.chat.templates.references import Reference, literal, scan
 from toolcrib.chat.templates.scope import Scope
 from toolcrib.chat.transcript import Transcript
 from toolcrib.crib import Crib
-from toolcrib.models import Message
 from toolcrib.models.providers import recognise
 from toolcrib.runtime.caller import Caller
 from toolcrib.spec import CribError, Json, Meta, Result, Tool, object_schema
@@ -101,10 +100,7 @@ def in_role(prompt: Prompt, scope: Scope) -> Prompt:
     else:
         found = (scope.file(role + suffix) for suffix in (".prompt", ".txt", ".md"))
         brief, tools = next((text for text in found if isinstance(text, str)), ""), {}
-    speaking = Message("system", (f"You now speak as {role}.\n\n{brief}".strip(),))
-    start = next(place for place, message in enumerate(prompt.messages) if message.role != "system")
-    messages = [*prompt.messages[:start], speaking, *prompt.messages[start:]]
-    return prompt._replace(messages=messages, tools=tools | prompt.tools)
+    return prompt.instructed(f"You now speak as {role}.\n\n{brief}".strip())._replace(tools=tools | prompt.tools)
 
 
 def consult(crib: Crib, request: Json, model: str, caller: Caller) -> str:

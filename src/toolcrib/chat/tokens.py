@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from toolcrib.chat import prices
+from toolcrib.chat.prompt import Prompt
 from toolcrib.models import Message
 from toolcrib.models.providers import PROVIDERS
 from toolcrib.spec import CribError, Tool
@@ -27,17 +28,20 @@ def in_text(text: str) -> int:
     return -(-len(text.encode(errors="replace")) // BYTES_EACH)
 
 
-def in_messages(messages: Iterable[Message]) -> int:
-    return sum(
-        _WRAPPING
-        + sum(in_text(part) if isinstance(part, str) else _IMAGE for part in message.parts)
-        + sum(_WRAPPING + in_text(call.name + call.arguments) for call in message.calls)
-        for message in messages
-    )
+def in_messages(messages: Sequence[Message]) -> int:
+    parts = [part for message in messages for part in message.parts]
+    calls = [call.name + call.arguments for message in messages for call in message.calls]
+    texts = [part for part in parts if isinstance(part, str)]
+    wrapping = _WRAPPING * (len(messages) + len(calls))
+    return wrapping + in_text("".join(texts + calls)) + _IMAGE * (len(parts) - len(texts))
 
 
 def in_tools(tools: Iterable[Tool]) -> int:
     return sum(in_text(tool.name + tool.description + json.dumps(tool.parameters)) for tool in tools)
+
+
+def in_prompt(prompt: Prompt) -> int:
+    return in_messages(prompt.messages) + in_tools(prompt.tools.values())
 
 
 def chosen_limit(env: Env) -> int:

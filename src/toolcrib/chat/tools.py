@@ -40,7 +40,7 @@ TUNE: dict[str, tuple[str, Mapping[str, str | None]]] = {
 
 _RENAMES = dict(TUNE.values())
 _CODE_TOOLS = {"py_ctx": "py_ctx.py", "js_ctx": "js_ctx.mjs"}
-MOST_TOOLS = 120
+_MOST_TOOLS = 120
 _NAME = re.compile(r"[A-Za-z0-9][\w-]*(:[\w-]+)?")
 
 
@@ -52,19 +52,23 @@ def find(crib: Crib, name: str, env: Env) -> Offer | None:
     agent, colon, _ = name.partition(":")
     if colon:
         return Offer((tool := crib.tool(name)).name, tool) if crib.has_agent(agent) else None
+    shelf = Shelf(crib.root)
     for ours in (name, TUNE[name][0]) if name in TUNE else (name,):
-        if any(tool.name == ours for tool in crib.tools) or Shelf(crib.root).look_up(ours):
+        if shelf.look_up(ours) or any(tool.name == ours for tool in crib.tools):
             return Offer(name, crib.find(ours, env))
     if name in _CODE_TOOLS:
         return Offer(name, read_one(Path(__file__).with_name("scripts") / _CODE_TOOLS[name], Site(crib.root, env)))
     return Offer(name, TOOLS[name]) if name in TOOLS else None
 
 
-def of_crib(crib: Crib) -> Sequence[Tool]:
-    """The crib's tools; or, when they are more than providers take, two that find and call them."""
+def of_crib(crib: Crib, *, find: bool, beside: Mapping[str, Tool] = {}) -> dict[str, Tool]:
+    """Those `beside`, and the crib's tools: as two that find and call them, if asked or if providers take fewer."""
     from toolcrib.runtime.finder import finder_tools
 
-    return crib.tools if len(crib.tools) <= MOST_TOOLS else finder_tools(crib.tools)
+    others: Sequence[Tool] = [tool for tool in crib.tools if tool.name not in beside]
+    if others and (find or len(beside) + len(others) > _MOST_TOOLS):
+        others = finder_tools(others)
+    return {**beside, **{tool.name: tool for tool in others}}
 
 
 def translate(tool: Tool, arguments: Mapping[str, Any]) -> Json:

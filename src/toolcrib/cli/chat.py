@@ -6,48 +6,36 @@ import click
 
 from toolcrib.chat.conversation import Conversation, Options
 from toolcrib.chat.transcript import Transcript
-from toolcrib.cli.common import given_crib, open_crib, say, terminal_caller
-from toolcrib.cli.turns import conversation_options, show
+from toolcrib.cli.common import given_crib, open_crib, say
+from toolcrib.cli.turns import Given, chat_file, conversation_options, show
 from toolcrib.crib import Crib, locate, scaffold
 from toolcrib.runtime.caller import Answer, Question
-from toolcrib.spec import CribError, Json
+from toolcrib.spec import CribError
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument(
+    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path), callback=chat_file
+)
 @click.option("--continue", "-c", "resume", is_flag=True, help="With no file, go on with this folder's last chat.")
-@click.option("--find", is_flag=True, help="With no file, offer a large crib through find_tools and call_tool.")
 @conversation_options
-def chat(
-    file: Path | None,
-    resume: bool,
-    find: bool,
-    agent: str,
-    model: str,
-    system: str,
-    variables: Json,
-    trust: tuple[str, ...],
-    sandbox: bool,
-    workspace: Path,
-    as_events: bool,
-) -> None:
-    """Answer the end of a .chat file, and add the reply to it. With no file, talk in this terminal.
+def chat(file: Path | None, resume: bool, given: Given) -> None:
+    """Talk to an assistant in this terminal. With a .chat FILE, answer its end instead, and add the reply to it.
 
     With --json, which is for editors, a question is an event too, and its answer is a line on stdin: yes, no or always.
     """
-    if resume or find if file else as_events:
+    if resume or given.find if file else given.as_events:
         raise click.UsageError("--continue and --find go with no FILE, and --json with one")
-    options = Options(model, agent)
-    caller = terminal_caller("chat", workspace, trust=trust, sandbox=sandbox, variables=variables)
+    options, caller = Options(given.model, given.agent), given.caller
     if file is None:
         from toolcrib.chat.repl.main import start
 
-        start(_any_crib(), caller, options, system=system, resume=resume, find=find)
+        start(_any_crib, caller, options, system=given.system, resume=resume, find=given.find)
         return
-    if as_events:
+    if given.as_events:
         caller = caller._replace(ask=_ask_the_editor, stdio=None)
-    conversation = Conversation(open_crib(), caller, Transcript(file.absolute()), options)
-    show(conversation.send("", system=[system], typed=True), as_events)
+    conversation = Conversation(open_crib(), caller, Transcript(file), options)
+    show(conversation.send("", system=[given.system], typed=True), given.as_events)
 
 
 def _any_crib() -> Crib:

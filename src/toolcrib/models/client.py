@@ -1,13 +1,13 @@
 """Asking a model, listing models, and choosing one when none is named."""
 
-import json
 import socket
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from toolcrib.models import providers, wires, worker
+from toolcrib.models.encoding import Encoder
 from toolcrib.models.messages import Delta, Reply, Request, Thought
 from toolcrib.models.providers import PROVIDERS, Endpoint
 from toolcrib.spec import CribError, Json, Problem
@@ -32,7 +32,7 @@ class Models:
 
     def __init__(self, env: Env, dotenv: Mapping[str, str] = {}) -> None:
         self.env, self.dotenv = env, dotenv
-        self._sent: tuple[list[Json], bytes] = [], b""
+        self._encoder = Encoder()
 
     def endpoint(self, provider: str) -> Endpoint:
         return providers.endpoint(provider, self.env, self.dotenv)
@@ -76,7 +76,7 @@ class Models:
         """A reply as it is written, and last of all whole. A reply that breaks off is an error."""
         provider = request.model.partition(":")[0]
         wire = wires.load(provider)
-        body = self._encode(wire.body(request), wire.HISTORY)
+        body = self._encoder.encode(request)
         with closing(self._events(self.endpoint(provider), wire.PATH, body, cancelled)) as events:
             try:
                 reply = yield from wire.read(events, request.model)
@@ -86,14 +86,10 @@ class Models:
             raise CribError(Problem(f"{provider}'s reply broke off before its end", fix="Try again."))
         yield reply
 
-    def _encode(self, body: Json, key: str) -> bytes:
-        """A step's history is mostly the last step's, which is quicker to recognise than to encode again."""
-        history, (before, encoded) = body.pop(key), self._sent
-        if history[: len(before)] != before:
-            before, encoded = [], b""
-        encoded = b",".join(filter(None, [encoded, _json(history[len(before) :])[1:-1]]))
-        self._sent = history, encoded
-        return b'{"%s":[%s],%s' % (key.encode(), encoded, _json(body)[1:])
+    def warm_up(self, model: str) -> None:
+        """Have the SDK loaded before it is needed, which takes a second or so. Nothing is sent."""
+        with suppress(CribError):
+            list(self._events(self.endpoint(model.partition(":")[0]), "", None, lambda: False))
 
     def _events(
         self, endpoint: Endpoint, path: str, body: bytes | None, cancelled: Callable[[], bool]
@@ -116,10 +112,6 @@ class Models:
         for batch in workers.ask(worker.__name__, request, self.env, wait=True):
             # A resident that was started behind another proxy, say, cannot serve this caller.
             yield from worker.handle(job) if "unsuited" in batch else [batch]
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _is_listening(url: str) -> bool:

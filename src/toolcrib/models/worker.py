@@ -71,6 +71,8 @@ class _Exchange:
     def _read(self, sdk: str, url: str, key: str, path: str, body: bytes | None, **_: object) -> None:
         with _loading:
             client, stream_class = _client(sdk, url, key)
+        if not path:
+            return
         if body is None:
             self.events.put({"listed": client.get(path, cast_to=object, options={"timeout": _LISTING_SECONDS})})
             return

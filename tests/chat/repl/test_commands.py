@@ -72,7 +72,15 @@ def test_continue_survives_the_loss_of_a_file_that_was_named(type_in, desk, mode
     type_in("See @a.txt and @b.txt")
     (desk.work / "a.txt").unlink()
     assert "only as text" in type_in("Now?", words=["-c"])
-    assert model.said("user") == ["See @a.txt and BBB", "Now?"]
+    first, second = model.said("user")
+    assert "AAA" not in first and "BBB" in first and second == "Now?"
+
+
+def test_continue_shows_what_was_typed_and_the_answer_to_it(type_in, desk, model):
+    desk.write({"a.txt": "AAA"})
+    model.will(call("fs_write", path="a.txt", contents="B")._replace(thinking="Hm."), "Changed.")
+    type_in("/trust *", "Change @a.txt", "/undo")
+    assert "\n> Change a.txt\n\nChanged.\n" in type_in(words=["-c"])
 
 
 def test_a_skill_is_used_by_name_or_by_the_model_and_narrows_one_turn(type_in, desk, model):

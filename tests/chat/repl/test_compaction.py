@@ -108,4 +108,4 @@ def test_no_cut_parts_a_call_from_its_result(steps, budget):
         entries += [Entry("tool_result", "a result")] * calls
     place = compaction.cut(entries, budget)
     for part in (entries[:place], entries[place:]):
-        assert assemble([(entry, [entry.text]) for entry in part], None, {})[1] == ()
+        assert assemble([(entry, [entry.text]) for entry in part], None, {}).pending == ()

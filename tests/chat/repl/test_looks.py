@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +9,8 @@ from toolcrib.chat.repl import calls
 from toolcrib.chat.repl.markdown import Prose, split_finished
 from toolcrib.models import Call
 from toolcrib.runtime.caller import Question
-from toolcrib.spec import Result
+from toolcrib.spec import Meta, Result, Tool
+from toolcrib.system.files import STOCK
 
 PIECES = [*"\n\n\r\x1b\x9b#>-|*`[]() a世", "```", "1. ", "|---|\n", "&#27;", "<b>", "\u202e", "\ud800", "    "]
 MESS = st.lists(st.sampled_from(PIECES)).map("".join)
@@ -53,3 +55,15 @@ def test_a_call_takes_one_line(name, text, width):
 def test_a_question_is_shown_whole(argument, diff):
     question = Question("fs_write", {"contents": argument}, ("/etc/hosts",), diff)
     assert calls.question(question).plain == str(question)
+
+
+def test_only_a_stock_editors_diff_stands_in_for_its_contents():
+    question = Question("fs_write", {"path": "a", "contents": "new"}, diff="+new")
+    stock = Tool("fs_write", "", {}, Meta(), "python", STOCK / "tools/fs_write.py")
+    assert "contents" not in calls.question(question, stock).plain
+    for asked, tool in [(question, stock._replace(source=Path("fs_write.py"))), (question._replace(diff=""), stock)]:
+        assert calls.question(asked, tool).plain == str(asked)
+
+
+def test_an_excerpt_says_how_much_it_leaves_out():
+    assert calls.excerpt("1\n2\n3\n4\n5", 2).plain == "  … 3 more lines\n  4\n  5"

@@ -76,6 +76,7 @@ def test_fix_a_failing_test_then_compact_restore_resume_and_undo(project, model,
     with chat(project, columns=columns) as terminal:
         shown = terminal.type("Fix the failing test\r")
         assert "✓ fs_cat calc.py" in shown and "Run fs_patch?" in shown and calc.read_text() == BROKEN
+        assert "SEARCH" not in shown
         assert (terminal.colour_of("-    return a - b"), terminal.colour_of("+    return a + b")) == ("red", "green")
         assert "Run execute_command?" in terminal.type("y\r")
         assert "\nFixed it." in terminal.type("y\r")
@@ -147,7 +148,7 @@ def test_only_a_yes_typed_after_the_question_is_a_yes(project, model):
 
 
 def test_a_kill_in_the_middle_of_a_call_runs_nothing_on_continue(project, model):
-    model.will(call("execute_command", command="touch ran"), "Hello again.")
+    model.will(call("execute_command", command="touch ran")._replace(thinking="Hm."), "Hello again.")
     with chat(project, "--model", "compatible:other") as terminal:
         terminal.type("Go\r")
         terminal.child.kill(signal.SIGKILL)
@@ -182,7 +183,7 @@ def test_lines_completion_history_and_clearing_memory(project, model):
         terminal.child.send("Read @my")
         terminal.until(lambda text: "{my notes.txt}" in text)
         terminal.type("\t\r\r")
-        assert "+- Likes tabs." in terminal.type("y\r") and model.said("user")[-1] == "Read NOTES"
+        assert "+- Likes tabs." in terminal.type("y\r") and "NOTES" in model.said("user")[-1]
 
         terminal.type("/memory clear\r")
         assert "Nothing was cleared" in terminal.type("\r") and "Likes tabs." in terminal.type("/memory\r")
@@ -191,3 +192,9 @@ def test_lines_completion_history_and_clearing_memory(project, model):
     with chat(project) as terminal:
         terminal.child.send("\x12Read")
         terminal.until(lambda text: "> Read @{my notes.txt}" in text)
+
+
+def test_a_build_made_meanwhile_is_taken_up(project, model, desk):
+    with chat(project, "-C", str(desk.crib.root)) as terminal:
+        desk.build({"agents/poet/index.yaml": "name: Poet\ndescription: Rhymes\ninstructions: Speak in verse.\n"})
+        assert "The agent is poet." in terminal.type("/agent poet\r")

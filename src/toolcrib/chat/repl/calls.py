@@ -10,11 +10,14 @@ from rich.text import Text
 
 from toolcrib.models import Call
 from toolcrib.runtime.caller import Question
-from toolcrib.spec import CribError, Result
+from toolcrib.spec import CribError, Result, Tool
 from toolcrib.spec.arguments import parse
 from toolcrib.spec.text import visible
+from toolcrib.system.files import STOCK
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_EDITORS = {STOCK / "tools" / f"{name}.py" for name in ("fs_write", "fs_patch", "fs_append")}
+"""Their diffs are known to be whole."""
 _QUOTE = "  | "
 _LONGEST_DIFFED = 5000
 _FOR_ITS_AUTHOR = re.compile(r"^\w*(Error|Exception): | \(_\w+\.py:\d+\)$")
@@ -45,8 +48,8 @@ def excerpt(text: str, most: int | None, *, is_diff: bool = False) -> Text:
     """The start of a diff, or the end of anything else. With no limit it is whole; with one, no line wraps."""
     lines = text.rstrip().replace("\r\n", "\n").split("\n")
     if most and len(lines) > most + 1:
-        more = [f"… {len(lines) - most:,} more lines"] if is_diff else []
-        lines = lines[:most] + more if is_diff else lines[-most:]
+        more = f"… {len(lines) - most:,} more lines"
+        lines = [*lines[:most], more] if is_diff else [more, *lines[-most:]]
     styled = (Text(f"  {visible(one)}", _DIFF_STYLES.get(one[:1], "dim") if is_diff else "dim") for one in lines)
     return Text("\n", no_wrap=bool(most), overflow="ellipsis" if most else "fold").join(styled)
 
@@ -58,8 +61,10 @@ def diff(before: bytes, after: bytes) -> str:
     return "\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:])
 
 
-def question(asked: Question) -> Text:
-    """The question's own words, every one of them, with colour."""
+def question(asked: Question, tool: Tool | None = None) -> Text:
+    """The question's own words, with colour. Only what a stock editor's diff repeats is left out."""
+    if asked.diff and tool and tool.label == asked.tool and tool.source in _EDITORS:
+        asked = asked._replace(arguments={name: value for name, value in asked.arguments.items() if name != "contents"})
     title, *lines = str(asked).split("\n")
     return Text("\n").join([Text(title, "bold"), *_coloured(lines, has_diff=bool(asked.diff))])
 

@@ -9,14 +9,17 @@ from toolcrib.chat.repl import saved
 from toolcrib.chat.repl.assistant import COMPACT_AT, Assistant
 from toolcrib.chat.repl.names import COMMANDS
 from toolcrib.chat.repl.screen import Screen
+from toolcrib.chat.skills.finding import own_dir
 from toolcrib.models import Message
 from toolcrib.models.providers import full_name
-from toolcrib.runtime import logbook
+from toolcrib.runtime import logbook, terminal
 from toolcrib.spec import CribError, Problem
 from toolcrib.spec.problem import did_you_mean
 from toolcrib.spec.text import visible
 from toolcrib.system import files, settings
 from toolcrib.system import trust as trusting
+
+UNDONE = "[I have undone your last edits to "
 
 _KEYS = """
 @name brings in a file or a tool. Tab completes, and Up and Ctrl-R recall.
@@ -36,6 +39,7 @@ def exit_(assistant: Assistant, screen: Screen, _: str) -> None:
 def clear(assistant: Assistant, screen: Screen, _: str) -> None:
     chat, before = assistant.chat, assistant.saved.file
     assistant.open(saved.new(chat.caller.folder, chat.caller.env), chat.crib, chat.caller, chat.options)
+    screen.complain(*assistant.look_around(ask_git=False))
     screen.say("This is a new conversation.")
     if before.exists():
         assistant.chat.transcript.rewrite([])  # So that --continue does not bring the old one back.
@@ -81,7 +85,7 @@ def undo(assistant: Assistant, screen: Screen, _: str) -> None:
     folder = assistant.chat.caller.folder
     if names := [os.path.relpath(path, folder) for path in undone.restored]:
         listed = ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
-        assistant.chat.add(Message("user", (f"[I have undone your last edits to {listed}.]",)))
+        assistant.chat.add(Message("user", (f"{UNDONE}{listed}.]",)))
         screen.say(f"Undid the edits to {listed}.")
     for path, reason in undone.left.items():
         screen.say(f"Left {os.path.relpath(path, folder)} alone: {reason}", "yellow")
@@ -150,7 +154,7 @@ def skills(assistant: Assistant, screen: Screen, _: str) -> None:
     screen.table((one.usage if one.for_user else one.name, one.level, one.description) for one in found)
     screen.complain(*assistant.skills.problems)
     if not found:
-        screen.say("There are no skills. Put one in .agents/skills/NAME/SKILL.md, or use /install.")
+        screen.say(f"There are no skills. Write {own_dir(assistant.chat.caller.env)}/NAME/SKILL.md, or use /install.")
 
 
 def install(assistant: Assistant, screen: Screen, line: str) -> None:
@@ -176,7 +180,7 @@ def memory(assistant: Assistant, screen: Screen, line: str) -> None:
             screen.prose(note.text)
             screen.complain(*filter(None, [note.problem]))
         screen.say("\n".join(dict.fromkeys(f"Kept in {note.path.parent}" for note in notes)), "dim")
-    elif screen.confirm("\n".join(["Delete these?", *(f"  {visible(str(note.path))}" for note in notes)])) == "yes":
+    elif _agrees("\n".join(["Delete these?", *(f"  {note.path}" for note in notes)])):
         for note in notes:
             note.path.unlink(missing_ok=True)
         screen.say("Cleared.")
@@ -194,3 +198,7 @@ def save(assistant: Assistant, screen: Screen, name: str) -> None:
         raise CribError("there is nothing to save yet")
     files.write_atomic(path, files.read_bytes(assistant.saved.file), private=True)
     screen.say(f"Saved to {os.path.relpath(path, chat.caller.folder)}")
+
+
+def _agrees(question: str) -> bool:
+    return terminal.prompt(visible(question), offers_always=False) == "yes"

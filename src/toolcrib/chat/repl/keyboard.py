@@ -18,7 +18,7 @@ from toolcrib.chat.repl import saved
 from toolcrib.chat.repl.assistant import Assistant
 from toolcrib.chat.repl.names import COMMANDS
 from toolcrib.chat.templates.processors import PROCESSORS
-from toolcrib.chat.templates.references import Reference, scan
+from toolcrib.chat.templates.references import references
 from toolcrib.crib.shelf import Shelf
 from toolcrib.models.providers import PROVIDERS
 from toolcrib.spec.text import visible
@@ -105,7 +105,7 @@ class Names(Completer):
     def _arguments(self, command: str) -> dict[str, str]:
         words = {
             "/agent": [*(agent.name for agent in self._assistant.chat.crib.agents), "off"],
-            "/trust": [*(tool.label for tool in self._assistant.offered.values() if tool.meta.confirm), "off"],
+            "/trust": [*(tool.label for tool in self._assistant.latest.tools.values() if tool.meta.confirm), "off"],
             "/model": [f"{name}:" for name in PROVIDERS],
             "/memory": ["clear", "project", "user"],
         }
@@ -136,6 +136,6 @@ class Names(Completer):
 
 def _written(name: str, *, braced: bool) -> str:
     """In braces, if a bare reference would end before the name does."""
-    if not braced and any(isinstance(piece, Reference) and piece.name == name for piece in scan(f"@{name}")):
+    if not braced and any(found.name == name for found in references(f"@{name}")):
         return name
     return "{" + name.replace("|", "\\|").replace("}", "\\}") + "}" * (not name.endswith("/"))

@@ -1,12 +1,15 @@
 """Read a line, act on it, and go round again. No failure of one line ends the program."""
 
 import re
+import sys
+import threading
+from collections.abc import Callable
 
 from toolcrib import __version__
 from toolcrib.chat import compaction
 from toolcrib.chat.conversation import Options
 from toolcrib.chat.repl import commands, keyboard, saved
-from toolcrib.chat.repl.assistant import Assistant
+from toolcrib.chat.repl.assistant import Assistant, as_typed
 from toolcrib.chat.repl.names import COMMANDS
 from toolcrib.chat.repl.screen import Screen
 from toolcrib.crib import Crib
@@ -21,7 +24,9 @@ _COMMAND = re.compile(r"/([\w:-]*)(?:\s+(.*))?", re.DOTALL)
 _RECALLED = 2000
 
 
-def start(crib: Crib, caller: Caller, options: Options, *, system: str, resume: bool, find: bool) -> None:
+def start(
+    open_crib: Callable[[], Crib], caller: Caller, options: Options, *, system: str, resume: bool, find: bool
+) -> None:
     screen = Screen()
     last = saved.last(caller.folder, caller.env) if resume else None
     if last:
@@ -33,16 +38,18 @@ def start(crib: Crib, caller: Caller, options: Options, *, system: str, resume: 
     with Spares() as spares:
         caller = caller._replace(ask=caller.ask and screen.ask, live=screen.tool_printed, spares=spares)
         kept = last or saved.new(caller.folder, caller.env)
-        assistant = Assistant(crib, caller, options, kept, system=system, find=find)
+        assistant = Assistant(open_crib(), caller, options, kept, system=system, find=find)
         _greet(assistant, screen)
         if resume:
             _recall(assistant, screen)
         read = keyboard.reader(assistant)
+        if sys.stdin.isatty():
+            threading.Thread(target=assistant.warm_up, daemon=True).start()
         while True:
             try:
                 screen.say("")
                 if line := read().strip():
-                    _attempt(line, assistant, screen)
+                    _attempt(line, assistant, screen, open_crib)
             except KeyboardInterrupt:
                 screen.say("Ctrl-D or /exit leaves.", "dim")
             except EOFError:
@@ -52,11 +59,11 @@ def start(crib: Crib, caller: Caller, options: Options, *, system: str, resume: 
 
 
 def _greet(assistant: Assistant, screen: Screen) -> None:
-    problems, chat = assistant.look_around(), assistant.chat
+    problems, chat = assistant.look_around(ask_git=False), assistant.chat
     facts = [
         assistant.model,
         f"agent {chat.options.agent}" * bool(chat.options.agent),
-        f"{len(assistant.offered)} tools",
+        f"{len(assistant.latest.tools)} tools",
         "sandbox" * chat.caller.sandbox,
         *dict.fromkeys(path.name for path in assistant.workspace.instructions().paths),
     ]
@@ -67,23 +74,25 @@ def _greet(assistant: Assistant, screen: Screen) -> None:
 
 def _recall(assistant: Assistant, screen: Screen) -> None:
     """The last exchange, to show where things stood."""
-    entries = [entry for entry in assistant.chat.transcript.entries if not compaction.is_summary(entry)]
-    if not assistant.chat.transcript.entries:
+    if not (every := assistant.chat.transcript.entries):
         screen.say("There is nothing to continue in this folder, so this is a new conversation.", "dim")
         return
     screen.say("Continuing the last conversation.", "dim")
-    start = max((place for place, entry in enumerate(entries) if entry.role == "user"), default=0)
-    for entry in entries[start : start + 1] if entries[start:] and entries[start].role == "user" else ():
-        screen.say(f"\n> {entry.text[:300]}", "dim")
+    said = (entry for entry in every if entry.role not in ("system", "comment"))
+    entries = [entry for entry in said if not (compaction.is_summary(entry) or entry.text.startswith(commands.UNDONE))]
+    if asked := [entry.text for entry in entries if entry.role == "user"]:
+        screen.say(f"\n> {as_typed(asked[-1])[:300]}", "dim")
     if entries and entries[-1].role == "assistant":
         screen.say("")
         screen.prose(entries[-1].text[:_RECALLED] + "…" * (len(entries[-1].text) > _RECALLED))
-    elif entries and entries[-1].role in ("tool_call", "tool_result", "error"):
+    elif entries:
         screen.say("That turn was cut short. Nothing of it runs again unless you ask.", "dim")
 
 
-def _attempt(line: str, assistant: Assistant, screen: Screen) -> None:
+def _attempt(line: str, assistant: Assistant, screen: Screen, open_crib: Callable[[], Crib]) -> None:
     try:
+        if assistant.chat.crib.latest() is not assistant.chat.crib:  # Opening it checks who made the new build.
+            assistant.use(open_crib())
         _act(line, assistant, screen)
     except (KeyboardInterrupt, Cancelled):
         screen.say("Stopped.", "yellow")

@@ -45,6 +45,7 @@ class Screen:
         self._draft = Draft()
         self._thoughts: list[str] = []
         self._running: deque[Call] = deque()
+        self._latest_tool: Tool | None = None
         self._printed = b""
         self._has_shown_diff = False
         self._last = ""
@@ -62,25 +63,20 @@ class Screen:
             table.add_row(Text(visible(name), "" if numbers else "cyan"), *(Text(visible(cell)) for cell in rest))
         for place, column in enumerate(table.columns):
             column.overflow, column.justify = "fold", "right" if numbers and place else "left"
-        self.console.print(table)
+        if table.rows:
+            self.console.print(table)
 
     def prose(self, text: str) -> None:
         if lines := laid_out(text, self.console):
             self.console.print(SegmentLines(lines, new_lines=True), end="")
 
-    def confirm(self, text: str, offers_always: bool = False) -> Answer:
-        """Keys that were pressed before the question was there to read are no answer to it."""
-        with suppress(OSError, termios.error), open("/dev/tty") as keyboard:
-            termios.tcflush(keyboard, termios.TCIFLUSH)
-        return terminal.prompt(text, offers_always)
-
     def ask(self, question: Question) -> Answer:
         was_showing = self._live is not None
         self._show(None)
         with self.console.capture() as coloured:
-            self.console.print(calls.question(question), soft_wrap=True, end="")
+            self.console.print(calls.question(question, self._latest_tool), soft_wrap=True, end="")
         self._has_shown_diff = bool(question.diff)
-        answer = self.confirm(coloured.get(), question.offers_always)
+        answer = terminal.prompt(coloured.get(), question.offers_always)
         self._last = "question"
         if was_showing:
             self._show_progress()
@@ -102,6 +98,7 @@ class Screen:
         finally:
             self._finish_reply()
             self._show(None)
+            self._latest_tool = None
             while self._running:
                 self._print("call", calls.line(self._running.popleft(), Result.failure("cancelled", ""), self._width))
 
@@ -119,14 +116,14 @@ class Screen:
             case Called(call):
                 self._running.append(call)
                 self._printed, self._has_shown_diff = b"", False
-                tool = assistant.offered.get(call.name)
+                self._latest_tool = tool = assistant.latest.tools.get(call.name)
                 self._show(None)
                 if not (tool and tool.meta.terminal):
                     self._show_running()
             case Returned(call, result):
                 self._running.popleft()
                 self._show(None)
-                self._print_result(call, result, assistant.offered.get(call.name))
+                self._print_result(call, result, assistant.latest.tools.get(call.name))
                 self._show_progress()
             case Edit(after=State(kind="file")) if not self._has_shown_diff:  # Its tool is trusted.
                 self._print_edit(happening, assistant.journal)

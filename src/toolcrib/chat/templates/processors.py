@@ -26,6 +26,7 @@ _KINDS = {str: "text", Attachment: "an image", Offer: "a tool", Model: "a model"
 _PAIR = re.compile(r"(\$?[\w-]+)=(.*)", re.DOTALL)
 _OURS_TO_SET = {"model", "messages", "input", "tools", "stream", "mcp_servers"}
 _LINES = 20
+_ARGUMENTS_LIMIT = 100_000
 
 
 def head(value: Value | None, arguments: str, scope: Scope) -> Value:
@@ -195,6 +196,8 @@ def _count(arguments: str, default: int) -> int:
 
 
 def _words(arguments: str) -> list[str]:
+    if len(arguments) > _ARGUMENTS_LIMIT:  # shlex takes quadratic time over a long word.
+        raise CribError(f"takes at most {_ARGUMENTS_LIMIT:,} characters of arguments")
     try:
         return shlex.split(arguments)
     except ValueError as error:

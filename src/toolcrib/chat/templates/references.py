@@ -1,18 +1,19 @@
 """Finding the references in a template, and telling them from the other uses of `@`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+# These two open with a plain character, which lets `re` skip quickly through megabytes of other text.
 _TOKENS = re.compile(
     r"""\\(?P<escaped>@+)
-      | (?<!@)(?P<signs>@@?)
+      | @(?<!@@)(?P<again>@)?
         (?: \{(?P<braced>(?:\\.|(?!@\{|\n[ \t]*+\n)[^}])++)\}
           | (?<![\w\\]@)(?<![\w\\]@@)(?P<bare>[^\s"'`<>()\[\]{},;!?*@\\“”‘’«»…—，。、；：！？）」]++)(?!\()
         )""",
     re.VERBOSE,
 )
-_LIKE_A_REFERENCE = re.compile(r"(?<![\w@])(?=@+[^\s@])|(?<=\\)(?=@)|(?<![@\\])(?=@++\{)")
+_LIKE_A_REFERENCE = re.compile(r"@(?<!@@)(?:(?<=\\@)|(?<!\w@)(?=@*+\S)|(?=@*+\{))")
 _PIPE = re.compile(r"(?<!\\)\|")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
 _SPAN = re.compile(r"(?<!`)(`{1,2})[^`]++\1")
@@ -34,27 +35,48 @@ class Reference(NamedTuple):
 
 def literal(text: str) -> str:
     """A template that expands to this text, whatever is put before it on other lines."""
-    return _LIKE_A_REFERENCE.sub(r"\\", text) if "@" in text else text
+    return _LIKE_A_REFERENCE.sub(r"\\@", text)
 
 
 def scan(template: str) -> Iterator[str | Reference]:
     """A template's text and references, in order."""
     code = _code(template)
     start = end = done = line = counted = 0
+    text: list[str] = []
     for token in _TOKENS.finditer(template):
-        while end <= token.start():
-            start, end = next(code, (len(template), len(template)))
+        place = token.start()
         if token["escaped"]:
-            yield template[done : token.start()]
-            done = token.start() + 1
-        elif token.start() < start and (source := token["braced"] or token["bare"].rstrip(".:|")):
-            yield template[done : token.start()]
-            done = token.end() if token["braced"] else token.end("signs") + len(source)
-            line, counted = line + template.count("\n", counted, token.start()), token.start()
+            text.append(template[done:place])
+            done = place + 1
+            continue
+        while end <= place:
+            start, end = next(code, (len(template), len(template)))
+        if place < start and (source := token["braced"] or token["bare"].rstrip(".:|")):
+            yield "".join([*text, template[done:place]])
+            text, done = [], token.end() if token["braced"] else token.start("bare") + len(source)
+            line, counted = line + template.count("\n", counted, place), place
             name, *steps = (part.replace("\\|", "|").replace("\\}", "}").strip() for part in _PIPE.split(source))
-            written = template[token.start() : done]
-            yield Reference(name, tuple(map(first_word, steps)), token["signs"] == "@@", written, line)
-    yield template[done:]
+            yield Reference(name, tuple(map(first_word, steps)), bool(token["again"]), template[place:done], line)
+    yield "".join([*text, template[done:]])
+
+
+def references(template: str) -> Iterator[Reference]:
+    return (piece for piece in scan(template) if isinstance(piece, Reference))
+
+
+def rewritten(template: str, text_for: Callable[[Reference], str | None]) -> str:
+    """The template with plain text in place of some references. None keeps one."""
+    pieces: list[str] = []
+    text = ""
+    for piece in scan(template):
+        if isinstance(piece, str):
+            text += piece
+        elif (replacement := text_for(piece)) is not None:
+            text += replacement
+        else:
+            pieces += literal(text), piece.written
+            text = ""
+    return "".join([*pieces, literal(text)])
 
 
 def first_word(text: str) -> tuple[str, str]:

@@ -56,8 +56,7 @@ class Scope:
         return value
 
     def look_up(self, name: str) -> Value | None:
-        lookups: list[Resolver] = [self.caller.variables.get, *self.resolvers, {"default": Model()}.get]
-        lookups += [self._manual, self._agent, self.offer, self.file, self.variables.get, _model, self._plugged_in]
+        lookups: list[Resolver] = [*self._before_files(), self.file, self.variables.get, _model, self._plugged_in]
         for lookup in lookups:
             if (value := lookup(name)) is not None:
                 self._remembered["last", name, self.folders[-1]] = value
@@ -70,7 +69,7 @@ class Scope:
 
     def file(self, name: str) -> Value | None:
         """A file's text or image, or a folder's listing."""
-        if "\0" in name or _URL.match(name) or not (path := self._locate(name)):
+        if not (path := self._locate(name)):
             return None
         real = path.resolve()
         if name in self.typed and not (is_secret(path) or is_secret(real) or self._is_ours(real)):
@@ -80,10 +79,21 @@ class Scope:
             return "\n".join(sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(path)))
         return content(read_bytes(path), path)
 
+    def is_file(self, name: str) -> bool:
+        """Whether it stands for a file or a folder, which is neither read nor asked about."""
+        try:
+            return self._locate(name) is not None and all(lookup(name) is None for lookup in self._before_files())
+        except CribError:  # Expanding it will give the same problem, with its place.
+            return False
+
     def permit(self, action: str, path: Path) -> None:
         """Return if a path is in the working folder and no secret, or else if the person allows it."""
         meta = Meta(paths=("path",))
         self.once((action, str(path), path.resolve()), lambda: self._ask(action, meta, "path", str(path)))
+
+    def _before_files(self) -> list[Resolver]:
+        given: list[Resolver] = [self.caller.variables.get, *self.resolvers]
+        return [*given, {"default": Model()}.get, self._manual, self._agent, self.offer]
 
     def _ask(self, action: str, meta: Meta, parameter: str, value: str) -> None:
         tool = Tool(action, "", object_schema({parameter: {}}, ()), meta, "function", Path(__file__))
@@ -94,7 +104,7 @@ class Scope:
 
     def _locate(self, name: str) -> Path | None:
         """By its whole name, or with one or two extensions left off."""
-        for folder in reversed(self.folders):
+        for folder in () if "\0" in name or _URL.match(name) else reversed(self.folders):
             path = folder / os.path.expanduser(name)
             if os.path.isfile(path) or os.path.isdir(path):
                 return path

@@ -5,7 +5,6 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator
-from functools import lru_cache
 from itertools import count
 from typing import Any, Protocol, cast
 
@@ -27,7 +26,11 @@ class Wire(Protocol):
     HISTORY: str
     """The key of the body that holds the messages."""
 
-    def body(self, request: Request) -> Json: ...
+    def body(self, request: Request) -> Json:
+        """All but the `history`, which is to follow whatever this has under that key."""
+
+    def history(self, messages: Iterable[Message], model: str, earlier_calls: int) -> Iterator[Json]:
+        """For messages other than the system's."""
 
     def read(self, events: Iterable[Json], model: str) -> Reading: ...
 
@@ -44,12 +47,16 @@ def instructions(request: Request) -> str:
     return text
 
 
-def call_ids() -> Iterator[str]:
+def opening(request: Request) -> list[Json]:
+    """The instructions, as OpenAI's two formats begin a history."""
+    return [{"role": "system", "content": text}] if (text := instructions(request)) else []
+
+
+def call_ids(earlier: int) -> Iterator[str]:
     """Nine letters and digits, which is all that Mistral takes."""
-    return (f"call{number:05}" for number in count(1))
+    return (f"call{number:05}" for number in count(earlier + 1))
 
 
-@lru_cache(maxsize=4096)  # Every step sends every past call again.
 def presentable(call: Call) -> tuple[str, Json, str]:
     """A past call's name, and its arguments as an object and as text.
 

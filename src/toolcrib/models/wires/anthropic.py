@@ -2,10 +2,12 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from toolcrib.models import wires
-from toolcrib.models.messages import Call, Delta, Part, Request, Thought, Usage
+from toolcrib.models.messages import Call, Delta, Message, Part, Request, Thought, Usage
 from toolcrib.spec import Json
 from toolcrib.spec.dialects import declare
 
@@ -23,7 +25,7 @@ _STOPS = {
 
 
 def body(request: Request) -> Json:
-    made: Json = {"model": request.model.partition(":")[2], "messages": _messages(request), "stream": True}
+    made: Json = {"model": request.model.partition(":")[2], "messages": _opening(request), "stream": True}
     # Every step sends the whole conversation again, and a cached part costs a tenth.
     made |= {"max_tokens": _MAX_TOKENS, "cache_control": {"type": "ephemeral"}}
     if system := wires.instructions(request):
@@ -40,25 +42,28 @@ def body(request: Request) -> Json:
     return made
 
 
-def _messages(request: Request) -> list[Json]:
-    """Turns that alternate, beginning with the user's."""
-    turns: list[Json] = [{"role": "user", "content": []}]
-    calls, results = wires.call_ids(), wires.call_ids()
-    for message in request.messages:
-        if message.role == "system":
-            continue
-        blocks = [*(wires.own_reasoning(message, request.model) or ()), *_blocks(message.parts)]
+def _opening(request: Request) -> list[Json]:
+    """The first turn must be the user's."""
+    first = next(_turns((message for message in request.messages if message.role != "system"), request.model, 0), None)
+    return [] if first and first[0] == "user" else [{"role": "user", "content": _blocks(("Begin.",))}]
+
+
+def history(messages: Iterable[Message], model: str, earlier_calls: int) -> Iterator[Json]:
+    """Turns that alternate."""
+    for role, neighbours in groupby(_turns(messages, model, earlier_calls), itemgetter(0)):
+        yield {"role": role, "content": [block for _, blocks in neighbours for block in blocks]}
+
+
+def _turns(messages: Iterable[Message], model: str, earlier_calls: int) -> Iterator[tuple[str, list[Json]]]:
+    calls, results = wires.call_ids(earlier_calls), wires.call_ids(earlier_calls)
+    for message in messages:
+        blocks = [*(wires.own_reasoning(message, model) or ()), *_blocks(message.parts)]
         if message.role == "tool":
             blocks = [{"type": "tool_result", "tool_use_id": next(results), "content": blocks}]
         for name, arguments, _ in map(wires.presentable, message.calls):
             blocks.append({"type": "tool_use", "id": next(calls), "name": name, "input": arguments})
-        role = "assistant" if message.role == "assistant" else "user"
-        if turns[-1]["role"] == role:
-            turns[-1]["content"] += blocks
-        elif blocks:
-            turns.append({"role": role, "content": blocks})
-    turns[0]["content"] = turns[0]["content"] or _blocks(("Begin.",))
-    return turns
+        if blocks:
+            yield "assistant" if message.role == "assistant" else "user", blocks
 
 
 def _blocks(parts: tuple[Part, ...]) -> list[Json]:

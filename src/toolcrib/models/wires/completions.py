@@ -21,7 +21,7 @@ _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_sig
 
 def body(request: Request) -> Json:
     provider, _, name = request.model.partition(":")
-    made: Json = {"model": name, "messages": list(_messages(request)), "stream": True}
+    made: Json = {"model": name, "messages": wires.opening(request), "stream": True}
     if provider != "mistral":  # It sends usage anyway, and refuses fields that it does not know.
         made["stream_options"] = {"include_usage": True}
     if request.tools:
@@ -33,14 +33,12 @@ def body(request: Request) -> Json:
     return {**made, **request.fields}
 
 
-def _messages(request: Request) -> Iterator[Json]:
-    if system := wires.instructions(request):
-        yield {"role": "system", "content": system}
-    ids, unanswered = wires.call_ids(), deque[str]()
+def history(messages: Iterable[Message], model: str, earlier_calls: int) -> Iterator[Json]:
+    ids, unanswered = wires.call_ids(earlier_calls), deque[str]()
     images: list[Part] = []
-    for message in request.messages:
+    for message in messages:
         if message.calls:
-            calling = _calling(message, request.model, ids)
+            calling = _calling(message, model, ids)
             unanswered += [call["id"] for call in calling["tool_calls"]]
             yield calling
         elif message.role == "tool":
@@ -49,7 +47,7 @@ def _messages(request: Request) -> Iterator[Json]:
             if images and not unanswered:  # A result cannot hold an image in this format.
                 yield {"role": "user", "content": _content(("The images of those results:", *images))}
                 images = []
-        elif message.role != "system":
+        else:
             yield {"role": message.role, "content": _content(message.parts)}
 
 

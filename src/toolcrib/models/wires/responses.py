@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from toolcrib.models import wires
-from toolcrib.models.messages import Call, Delta, Part, Request, Thought, Usage
+from toolcrib.models.messages import Call, Delta, Message, Part, Request, Thought, Usage
 from toolcrib.spec import CribError, Json
 from toolcrib.spec.dialects import declare
 
@@ -13,7 +13,7 @@ HISTORY = "input"
 
 
 def body(request: Request) -> Json:
-    made: Json = {"model": request.model.partition(":")[2], "input": list(_items(request))}
+    made: Json = {"model": request.model.partition(":")[2], "input": wires.opening(request)}
     made |= {"stream": True, "store": False, "include": ["reasoning.encrypted_content"]}
     if request.tools:
         made["tools"] = declare(request.tools, "openai-responses")
@@ -29,17 +29,15 @@ def body(request: Request) -> Json:
     return made
 
 
-def _items(request: Request) -> Iterator[Json]:
-    if system := wires.instructions(request):
-        yield {"role": "system", "content": system}
-    calls, results = wires.call_ids(), wires.call_ids()
-    for message in request.messages:
+def history(messages: Iterable[Message], model: str, earlier_calls: int) -> Iterator[Json]:
+    calls, results = wires.call_ids(earlier_calls), wires.call_ids(earlier_calls)
+    for message in messages:
         if message.role == "user":
             yield {"role": "user", "content": _content(message.parts)}
         elif message.role == "tool":
             yield {"type": "function_call_output", "call_id": next(results), "output": _content(message.parts)}
-        elif message.role == "assistant":
-            yield from wires.own_reasoning(message, request.model) or ()
+        else:
+            yield from wires.own_reasoning(message, model) or ()
             if text := message.text:
                 yield {"role": "assistant", "content": text}
             for name, _, written in map(wires.presentable, message.calls):
