@@ -136,8 +136,8 @@ main() { printf '%s\\0' "$argc_text" "${argc_list[@]}" "$@"; }
 @example("\x7f", "C")
 @example("", "C")
 def test_any_string_arrives_unchanged(call, text, locale):
-    arguments = {"text": text, "list": [text, text], "last": text}
-    assert call(ECHO + EVAL, arguments, env={"LANG": locale}) == printed(f"{text}\0" * 4)
+    arguments = {"text": text, "list": [text, long := text * 1001], "last": long}
+    assert call(ECHO + EVAL, arguments, env={"LANG": locale}) == printed(f"{text}\0" * 2 + f"{long}\0" * 2)
 
 
 @pytest.mark.slow

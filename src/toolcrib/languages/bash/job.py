@@ -1,4 +1,4 @@
-"""One call, as the assignments that launcher.sh loads."""
+"""One call, as launcher.sh loads it: our assignments, the script's, then their long words, each ended by a NUL."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,8 @@ from toolcrib.system.files import decode, read_bytes
 APPROVED = Path(__file__).with_name("approved.sh")
 # The surrogates that are left out stand for bytes, in a file name that is not UTF-8.
 _UNHOLDABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
-_ONLY_AT_FIRST = "[[ $1 == all ]] || builtin return 0\n"
+_LONG = 1000
+"""Bash reads a plain word ten times as fast as a quoted one."""
 
 Edit = tuple[int, int, str]
 """The start and end of a stretch of the script, and what to run in its place."""
@@ -51,7 +52,9 @@ def job(tool: Tool, arguments: Json, env: Mapping[str, str]) -> bytes:
         "_toolcrib_approved": str(APPROVED),
         "_toolcrib_text": _edited(tool),
     }
-    return "".join([*_assignments(variables), _ONLY_AT_FIRST, *_assignments(settings)]).encode()
+    long: dict[str, int] = {}
+    code = ["".join(_assignments(each, long)) for each in (settings, variables)]
+    return "\0".join([*code, *long, ""]).encode(errors="surrogateescape")
 
 
 def _words(key: str, value: object, *, flag: bool) -> list[str]:
@@ -85,17 +88,19 @@ def _edited(tool: Tool) -> str:
     return "".join(parts) + text[done:]
 
 
-def _assignments(variables: Variables) -> Iterator[str]:
+def _assignments(variables: Variables, long: dict[str, int]) -> Iterator[str]:
     for name, value in variables.items():
         if isinstance(value, str):
-            yield f"{name}={_literal(value)}\n"
+            yield f"{name}={_word(value, long)}\n"
         else:
             # Old Bash spoils some bytes in name=(...), and seeks each item's place from the start: hence last first.
             yield f"{name}=()\n"
-            yield from (f"{name}[{index}]={_literal(value[index])}\n" for index in reversed(range(len(value))))
+            yield from (f"{name}[{index}]={_word(value[index], long)}\n" for index in reversed(range(len(value))))
 
 
-def _literal(text: str) -> str:
-    """A word that Bash reads back as exactly this text. It is printable ASCII with no quote inside, in any locale."""
+def _word(text: str, long: dict[str, int]) -> str:
+    """What Bash reads back as exactly this text. It is printable ASCII with no quote inside, in any locale."""
+    if len(text) > _LONG and "\x01" not in text and "\x7f" not in text:  # Old Bash's `read` spoils those two.
+        return f"$_toolcrib_long{long.setdefault(text, len(long))}"
     escaped = text.encode(errors="surrogateescape").decode("latin-1").encode("unicode_escape").decode()
     return "$'" + escaped.replace("'", "\\x27") + "'"

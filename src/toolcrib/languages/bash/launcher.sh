@@ -1,11 +1,19 @@
 # shellcheck shell=bash disable=SC1090,SC2154,SC2317
 # Runs one call, as `bash -c LAUNCHER SCRIPT JOB`, on Bash 3.2 or later. JOB sets the argc_ variables and our own.
 # A script's functions may have the names of builtins, hence `builtin`.
+# In a multibyte locale, Bash is slow over a long word, hence LC_ALL.
 
 _toolcrib_load() {
-    # In a multibyte locale, Bash takes quadratic time over a long quoted word.
+    builtin local LC_ALL=C IFS='' _toolcrib_settings _toolcrib_count=0
+    builtin read -r -d '' _toolcrib_settings
+    builtin read -r -d '' _toolcrib_arguments
+    while builtin read -r -d '' "_toolcrib_long$((_toolcrib_count++))"; do :; done
+    builtin eval "$_toolcrib_settings$_toolcrib_arguments"
+}
+
+_toolcrib_reload() {
     builtin local LC_ALL=C
-    builtin . "$_toolcrib_job"
+    builtin eval "$_toolcrib_arguments"
 }
 
 _toolcrib_has() { builtin declare -F "$1" >/dev/null; }
@@ -26,7 +34,7 @@ _toolcrib_call() {
 
 # The arguments are set again, since they win over what the script has set above this line.
 _toolcrib_eval_line() {
-    _toolcrib_load arguments
+    _toolcrib_reload
     _toolcrib_call
 }
 
@@ -35,8 +43,8 @@ argc() {
 }
 
 unset -v "${!argc_@}" "${!_toolcrib_@}"
-_toolcrib_job=$1 _toolcrib_file=$0 _toolcrib_source=("$0")
-_toolcrib_load all
+_toolcrib_file=$0 _toolcrib_source=("$0")
+_toolcrib_load <"$1"
 if [[ $_toolcrib_text ]]; then
     _toolcrib_file=$LLM_OUTPUT.${0##*/}
     printf %s "$_toolcrib_text" >"$_toolcrib_file" || exit
