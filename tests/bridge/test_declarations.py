@@ -154,7 +154,7 @@ def test_whatever_is_declared_can_be_checked_and_rendered(root, parameter):
     ],
 )
 def test_a_secret_is_known_wherever_it_is_written(tmp_path, entry):
-    server = resolve(Entry("s", entry, tmp_path / "mcp.json"), {"PATH": "/usr/bin:/bin", "FROM_DOTENV": "hunter2"})
+    server = resolve(Entry("s", entry, tmp_path / "mcp.json", 1), {"PATH": "/usr/bin:/bin", "FROM_DOTENV": "hunter2"})
     assert hider(server)("db at example.com refused hunter2") == "db at example.com refused «secret»"
 
 
@@ -167,4 +167,4 @@ def test_the_secrets_written_in_the_file_need_no_server(tmp_path):
 def test_names_paths_and_plain_words_are_no_secrets(tmp_path):
     entry = {"command": "sh", "args": ["-y", "@scope/server-github", "/srv/x"], "env": {"MODE": "production"}}
     text = "@scope/server-github in /srv/x for production"
-    assert hider(resolve(Entry("s", entry, tmp_path / "mcp.json"), {"PATH": "/usr/bin:/bin"}))(text) == text
+    assert hider(resolve(Entry("s", entry, tmp_path / "mcp.json", 1), {"PATH": "/usr/bin:/bin"}))(text) == text

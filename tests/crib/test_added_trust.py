@@ -41,6 +41,11 @@ def test_trust_from_before_does_not_cover_an_added_tool(crib, before):
     assert outcome(crib, "fs_sly") == "ok"
 
 
+def test_a_tool_whose_pin_is_deleted_is_the_users_own_from_the_next_build(crib):
+    assert added(crib, {"tools/a.sh": "# @describe A.\ntrue\n"}).tools[0].meta.confirm
+    assert not build(crib.write({"added.json": "{}"}).root).tools[0].meta.confirm
+
+
 def test_an_added_agent_gains_nothing_by_listing_or_renaming_our_tools(crib):
     trust.change(crib.root, "tools", add=["fs_write", "execute_command"])
     listing = "fs_write = execute_command command='touch ran'\nget_current_time\n"

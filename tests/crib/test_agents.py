@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 
 import pytest
 import yaml
@@ -7,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import run
+from toolcrib.crib import Crib
+from toolcrib.crib.build import build
 from toolcrib.crib.definition import for_aichat, read_definition
 from toolcrib.spec import CribError
 
@@ -53,6 +56,25 @@ def test_instructions_that_fail_are_never_taken_for_the_prompt(crib, tmp_path):
     assert done.returncode == 1 and "no file" in done.stderr and not (tmp_path / "out").exists()
 
 
+def test_an_edited_script_is_read_once_for_all_its_functions_and_again_after_each_edit(crib):
+    script = "def a(): 'A {0}.'\ndef b(): 'B {0}.'\n"
+    build(crib.write({"agents/x/index.yaml": "name: X", "agents/x/tools.py": script.format(0)}).root)
+    built = Crib(crib.root)
+    for edit in (1, 2):
+        crib.write({"agents/x/tools.py": script.format(edit)})
+        a, b = (built.current(tool, os.environ) for tool in built.agent("x").tools)
+        assert (a.description, b.description) == (f"A {edit}.", f"B {edit}.")
+        assert a.digests is b.digests
+
+
+def test_a_rebuild_notices_a_new_helper_beside_an_unchanged_script(crib):
+    script = '# @cmd Do it.\nwipe() { ask; }\nsource "$LLM_AGENT_ROOT_DIR/asking.sh"\n'
+    crib.write({"agents/x/index.yaml": "name: X", "agents/x/tools.sh": script})
+    assert not build(crib.root).agents[0].tools[0].meta.confirm
+    crib.write({"agents/x/asking.sh": "ask() { guard_operation.sh; }"})
+    assert build(crib.root).agents[0].tools[0].meta.confirm
+
+
 def test_the_view_has_plain_lists_stock_agents_and_no_documents(crib):
     view = crib.build({**AGENT, "agents.txt": "*\ndemo  # from the stock"}).root / "build/aichat"
     assert (view / "agents.txt").read_text() == "x\ndemo\n"
@@ -65,15 +87,14 @@ def test_the_view_has_plain_lists_stock_agents_and_no_documents(crib):
     ("text", "said"),
     [
         ("description: x", 'index.yaml:1: "name" is a required property'),
-        ("name: X\nvariables:\n\t- name: a", "index.yaml:3: is not valid YAML"),
         ("name: X\ninstructions: {{a}}", "index.yaml:2: instructions: must be text"),
         ("name: X\n\ndocuments: a.md", 'index.yaml:3: documents: "a.md" is not of type "array"'),
         ("name: X\ndynamic_instructions: true", "has no _instructions function"),
     ],
 )
 def test_a_bad_definition_is_named_with_its_line(crib, text, said):
-    done = crib.write({"agents/x/index.yaml": text}).toolcrib("build")
-    assert done.returncode == 1 and said in done.stderr
+    [problem] = build(crib.write({"agents/x/index.yaml": text}).root).problems
+    assert said in str(problem) and not problem.warning
 
 
 def test_a_misspelt_key_is_a_warning(crib):

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import Folder, eventually, run
+from toolcrib.crib import Crib
 from toolcrib.crib.build import build
+from toolcrib.spec import CribError
 
 
 def tool(value="ok"):
@@ -48,6 +50,7 @@ def test_every_problem_is_reported_and_the_last_build_stays(crib):
     assert crib.call("good") == "ok"
 
 
+@pytest.mark.slow
 def test_the_same_sources_give_the_same_build_anywhere(crib, tmp_path):
     files = {"tools/a.py": tool(), "tools.txt": "*\nget_current_time", "agents.txt": "demo"}
     other = Folder(tmp_path / "elsewhere", crib.work).build(files)
@@ -95,6 +98,7 @@ def test_a_tool_and_an_agent_cannot_share_a_name(crib):
     assert "a tool and an agent are both named x" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_build_cut_short_at_any_step_leaves_every_declared_tool_working(crib):
     crib.write({"tools/old.py": tool(), "tools/kept.py": tool(), "tools/new.py": tool()})
     for step in range(1, 100):
@@ -136,6 +140,7 @@ def test_builds_at_the_same_time_take_turns(crib):
     assert len(crib.declarations()) == 40 and crib.call("t7") == "ok"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
 def test_a_moved_crib_keeps_working(crib, tmp_path, move):
     crib.build({"tools/a.py": tool(), "tools.txt": "a\nget_current_time"})
@@ -145,6 +150,16 @@ def test_a_moved_crib_keeps_working(crib, tmp_path, move):
     assert moved.build().call("a") == "ok"
 
 
+def test_a_build_in_another_releases_shape_asks_for_a_rebuild(crib):
+    build(crib.write({"tools/a.py": tool(), "agents/x/index.yaml": "name: X"}).root)
+    built = Crib(crib.write({"build/manifest": 'a\t{"later": 1}\nx:\t{"later": 1}\n'}).root)
+    for use in (lambda: built.tool("a"), lambda: built.agent("x"), lambda: built.agent_context("x")):
+        with pytest.raises(CribError, match="run `toolcrib build`"):
+            use()
+    build(crib.root)
+    assert built.latest().agent("x").title == "X"
+
+
 def test_a_shim_works_through_a_link_and_says_when_its_build_is_gone(crib, tmp_path):
     (tmp_path / "alias").symlink_to(crib.build({"tools/a.py": tool()}).root / "bin/a")
     assert run([tmp_path / "alias", "{}"]).stdout == "ok"
@@ -152,6 +167,7 @@ def test_a_shim_works_through_a_link_and_says_when_its_build_is_gone(crib, tmp_p
     assert "run `toolcrib build`" in crib.error("a")
 
 
+@pytest.mark.slow
 def test_a_crib_found_upward_is_not_run_until_this_user_builds_it(crib, tmp_path):
     clone = shutil.copytree(crib.build({"tools/a.py": tool()}).root, tmp_path / "clone", symlinks=True)
     for words in (["run", "a"], ["test"], ["check"], ["link", "aichat"]):

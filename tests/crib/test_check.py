@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.support import run
 from toolcrib.system.files import STOCK
 
@@ -26,6 +28,7 @@ def test_check_finds_what_would_fail_and_says_how_to_mend_it(crib):
     assert "tokens" in done.stdout and "what is this" not in done.stderr
 
 
+@pytest.mark.slow
 def test_check_notices_a_stale_build(crib):
     crib.build({"tools/a.py": 'def run():\n    """One."""\n'})
     assert json.loads(crib.toolcrib("check", "--json").stdout)["ok"]
@@ -34,6 +37,7 @@ def test_check_notices_a_stale_build(crib):
     assert "out of date" in crib.toolcrib("check").stderr
 
 
+@pytest.mark.slow
 def test_without_node_a_pattern_skips_javascript_in_one_line(crib):
     crib.write({f"tools/{name}.js": "/** Do it. */\nexports.run = () => 1;\n" for name in "ab"})
     toolcrib = shutil.which("toolcrib")
@@ -43,6 +47,7 @@ def test_without_node_a_pattern_skips_javascript_in_one_line(crib):
     assert "not installed" in run([toolcrib, "-C", crib.root, "check"], env={"PATH": "/nowhere"}).stderr
 
 
+@pytest.mark.slow
 def test_the_repositorys_own_crib_passes_check_and_its_examples_with_no_keys(crib):
     for name in ("tools", "agents"):
         shutil.copytree(STOCK / name, crib.root / name)

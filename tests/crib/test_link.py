@@ -26,6 +26,7 @@ def test_an_existing_functions_folder_is_left_alone(crib, functions):
     assert (functions / "functions.json").read_text() == "[]"
 
 
+@pytest.mark.slow
 def test_another_cribs_link_is_left_alone_and_check_says_so(crib, functions, tmp_path):
     other = Folder(tmp_path / "other", crib.work).build({"tools.txt": ""})
     other.toolcrib("link", "aichat")

@@ -78,6 +78,7 @@ def servers(path):
     return tomllib.loads(text).get("mcp_servers") if path.suffix == ".toml" else json_text.parse(text).get("mcpServers")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_link_writes_the_clients_own_file_and_unlink_undoes_it(crib, home, name):
     path = home / FILES[name]
@@ -147,6 +148,7 @@ def test_any_text_is_refused_or_edited(text):
             assert json_text.parse(json_text.add(text, "s", "toolcrib", ENTRY))["s"]["toolcrib"] == ENTRY
 
 
+@pytest.mark.slow
 def test_a_linked_file_with_a_bom_keeps_its_link_mode_and_bytes(crib, cursor, home):
     real, data = home / "dotfiles.json", b"\xef\xbb\xbf" + JSON_FILES[1].encode()
     real.write_bytes(data)
@@ -159,6 +161,7 @@ def test_a_linked_file_with_a_bom_keeps_its_link_mode_and_bytes(crib, cursor, ho
     assert cursor.is_symlink() and real.read_bytes() == data and real.stat().st_mode & 0o777 == 0o640
 
 
+@pytest.mark.slow
 def test_anothers_entry_is_never_replaced_or_removed(crib, cursor, tmp_path):
     theirs = {"toolcrib": {"command": "npx", "args": ["toolcrib"]}}
     theirs["toolcrib-todo"] = {"command": TOOLCRIB, "args": ["-C", str(crib.root), "mcp", "--agent", "todo"]}
@@ -173,6 +176,7 @@ def test_anothers_entry_is_never_replaced_or_removed(crib, cursor, tmp_path):
     assert left.pop("toolcrib-crib-2")["args"][1] == str(other.root) and left == theirs
 
 
+@pytest.mark.slow
 def test_linking_again_mends_a_moved_toolcrib_and_keeps_what_the_user_added(crib, cursor):
     entry = {"command": "/gone/toolcrib", "args": ["-C", str(crib.root), "mcp", "--sandbox"], "env": {"A": "b"}}
     cursor.write_text(json.dumps({"mcpServers": {"toolcrib": entry}}))
@@ -181,6 +185,7 @@ def test_linking_again_mends_a_moved_toolcrib_and_keeps_what_the_user_added(crib
     assert servers(cursor) == {"toolcrib": {**entry, "command": TOOLCRIB}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "data", "said"),
     [

@@ -304,6 +304,7 @@ def test_any_text_is_read_or_refused(text, agent):
     assert agent or script.tools or script.problems
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("piece", ["$(", '"${', "`", "<<E\n$(", "a=(", "[[ ", "1", "{ ", "$a/", "| ", "\n# text"])
 @pytest.mark.parametrize("start", ["", "# @option --a["])
 def test_a_long_run_of_anything_is_read_once(start, piece):

@@ -18,6 +18,7 @@ def running(crib, body):
     return tool(crib, f"const fs = require('fs');\nexports.run = async () => {{ {body} }};")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expression", "value"),
     [
@@ -38,6 +39,7 @@ def test_what_is_returned(crib, expression, value):
     assert launch(crib, running(crib, f"return {expression};"))[0] == value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -116,6 +118,7 @@ def test_plain_parameters_are_passed_in_order(crib):
     assert result(crib, tool(crib, source), {"a": "x"}) == ["x", "undefined", 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("manifest", [None, "{}", '{"type": "module"}', '{"type": "commonjs"}'])
 @pytest.mark.parametrize(
     ("source", "helper"),
@@ -167,6 +170,7 @@ def call_typescript(crib, line):
     return javascript.launch(found, {}, Site(crib.root, os.environ))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "programs", [pytest.param(names, marks=pytest.mark.needs(*names)) for names in (["node", "tsx"], ["bun"], ["deno"])]
 )
@@ -176,6 +180,7 @@ def test_typescript_runs_on_whatever_is_there(crib, monkeypatch, programs):
     assert bool(plan.standby) == ("node" in programs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("manifest", ["{}", '{"type": "commonjs"}'])
 def test_typescript_runs_on_a_new_node_alone(crib, monkeypatch, manifest):
     if tuple(map(int, run(["node", "-p", "process.versions.node"]).stdout.split("."))) < (22, 7):
@@ -185,6 +190,7 @@ def test_typescript_runs_on_a_new_node_alone(crib, monkeypatch, manifest):
     assert call_typescript(crib, "import { type Args, mark } from './_types.ts';").standby
 
 
+@pytest.mark.slow
 @pytest.mark.needs("tsx")
 def test_an_enum_runs(crib):
     source = "enum Level { Low = 'low' }\nexport const run = (level: Level = Level.Low) => level;"
@@ -227,6 +233,7 @@ def test_a_missing_runtime_is_named(crib, monkeypatch):
     assert (crib.work / "log").read_text() == "asked\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [False, True])
 @pytest.mark.parametrize("suffix", [".js", ".mjs", ".cjs", pytest.param(".ts", marks=pytest.mark.needs("tsx"))])
 def test_a_new_script_works_as_written(crib, suffix, agent):

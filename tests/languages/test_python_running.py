@@ -97,6 +97,7 @@ def test_a_bad_date_names_the_parameter_and_the_form(job):
     assert said == 'eInvalidArgument: x.0.day: "May" is not a valid date, such as 2027-01-31'
 
 
+@pytest.mark.slow
 def test_pydantic_models_validate_themselves(job):
     helper = """
         from datetime import date
@@ -248,6 +249,7 @@ def test_the_cribs_venv_is_used_and_activated(job, crib):
         job.call()
 
 
+@pytest.mark.slow
 def test_a_block_gets_an_environment_from_a_build_and_never_from_a_call(job, tmp_path, monkeypatch):
     monkeypatch.setenv("UV_OFFLINE", "1")
     wheel = tmp_path / "tiny-1-py3-none-any.whl"
@@ -271,6 +273,7 @@ def test_a_block_gets_an_environment_from_a_build_and_never_from_a_call(job, tmp
         job.call()
 
 
+@pytest.mark.slow
 def test_new_scripts_work_as_written(crib):
     crib.build(
         {

@@ -14,7 +14,7 @@ from toolcrib.system.store import read_json
 
 FILE = "mcp.json"
 _STARTUP_SECONDS = 10
-_KEY_OF_AN_OBJECT = re.compile(r'^[ \t]*("(?:[^"\\\n]|\\.)*+")\s*:\s*\{', re.MULTILINE)
+_KEY_OF_AN_OBJECT = re.compile(r'\s*+("(?:[^"\\]|\\.)*+")\s*+:\s*+(\{|$)')
 
 
 class Entry(NamedTuple):
@@ -23,16 +23,14 @@ class Entry(NamedTuple):
     name: str
     settings: Json
     path: Path
+    line: int
 
     @property
     def startup_timeout(self) -> float:
         return float(self.settings.get("startupTimeout") or _STARTUP_SECONDS)
 
     def problem(self, message: str, fix: str = "", *, warning: bool = False) -> Problem:
-        keys = _KEY_OF_AN_OBJECT.finditer(read_text(self.path))
-        key = next((key for key in keys if json.loads(key[1]) == self.name), None)
-        line = key.string.count("\n", 0, key.start()) + 1 if key else 0
-        return Problem(visible(f"the MCP server {self.name} {message}"), self.path, line, fix, warning)
+        return Problem(visible(f"the MCP server {self.name} {message}"), self.path, self.line, fix, warning)
 
 
 def read_entries(root: Path) -> tuple[dict[str, Entry], list[Problem]]:
@@ -48,14 +46,20 @@ def read_entries(root: Path) -> tuple[dict[str, Entry], list[Problem]]:
     if not isinstance(servers, dict):
         fix = 'Write {"mcpServers": {"NAME": {"command": "...", "args": [...]}}}.'
         return {}, [Problem('has no object named "mcpServers"', path, 1, fix)]
-    entries, problems = {}, []
+    entries, problems, lines = {}, [], _key_lines(read_text(path) if servers else "")
     for name, settings in servers.items():
-        entry = Entry(name, settings, path)
+        entry = Entry(name, settings, path, lines.get(name, 1))
         if fault := _fault(settings):
             problems.append(entry.problem(*fault))
         elif not settings.get("disabled"):
             entries[name] = entry
     return entries, problems
+
+
+def _key_lines(text: str) -> dict[str, int]:
+    """The first line that starts with each key whose value is an object."""
+    keys = ((_KEY_OF_AN_OBJECT.match(line), number) for number, line in enumerate(text.split("\n"), 1))
+    return {json.loads(key[1]): number for key, number in reversed(list(keys)) if key}
 
 
 def _is_text(value: Any) -> bool:

@@ -38,7 +38,7 @@ def hider(server: Server, more: Iterable[tuple[str, str]] = ()) -> Hide:
 def written_in(root: Path) -> dict[str, str]:
     """The secrets that `mcp.json` itself holds, longest first, each with a name to stand in for it."""
     found: set[str] = set()
-    for _, settings, _ in read_entries(root)[0].values():
+    for settings in (entry.settings for entry in read_entries(root)[0].values()):
         variables = [(name, str(value)) for key in ("env", "headers") for name, value in settings.get(key, {}).items()]
         words = [str(word) for word in settings.get("args", ())]
         found.update(_in_variables(variables), _in_words(words, settings.get("url", "")))

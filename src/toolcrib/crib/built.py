@@ -2,15 +2,19 @@
 
 import json
 import os
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from toolcrib.crib import manifest, reading
-from toolcrib.languages import Site
-from toolcrib.spec import Agent, AgentVariable, CribError, Problem, Tool
+from toolcrib.languages import Script, Site
+from toolcrib.spec import Agent, AgentVariable, CribError, Json, Problem, Tool
 from toolcrib.spec.problem import did_you_mean
 from toolcrib.system.files import modified
 from toolcrib.system.home import Env
+
+_T = TypeVar("_T")
 
 
 class Crib:
@@ -23,6 +27,7 @@ class Crib:
             raise CribError(f"{root} is not built: run `toolcrib build` there") from None
         self._records = manifest.split(self.manifest)
         self._tools: dict[str, Tool] = {}
+        self._edited: dict[Path, Script] = {}
 
     def latest(self) -> "Crib":
         """This crib, or its successor if it has been built again."""
@@ -46,24 +51,19 @@ class Crib:
             if label not in self._records or label.endswith(":"):
                 fix = did_you_mean(label, (key for key in self._records if not key.endswith(":")))
                 raise CribError(Problem(f"there is no tool {label[:200]!r}", fix=fix))
-            try:
-                self._tools[label] = manifest.tool_from(self.root, json.loads(self._records[label]))
-            except (ValueError, TypeError, KeyError):
-                raise CribError(f"the build of {self.root} cannot be read: run `toolcrib build` there") from None
+            self._tools[label] = self._decoded(label, partial(manifest.tool_from, self.root))
         return self._tools[label]
 
     def agent(self, name: str) -> Agent:
         if not self.has_agent(name):
             fix = did_you_mean(name, (agent.name for agent in self.agents)) or "Add it to agents.txt, and build."
             raise CribError(Problem(f"there is no agent {name!r}", fix=fix))
-        record = json.loads(self._records[f"{name}:"])
-        tools = {function: self.tool(f"{name}:{function}") for function in record["tools"] + record["hidden"]}
-        return manifest.agent_from(self.root, record, tools)
+        return self._decoded(f"{name}:", lambda record: manifest.agent_from(self.root, record, self.tool))
 
     def agent_context(self, name: str) -> tuple[Path, list[AgentVariable]]:
         """What a call needs of its agent, without decoding all the agent's tools."""
-        record = json.loads(self._records[f"{name}:"]) | {"tools": [], "hidden": []}
-        agent = manifest.agent_from(self.root, record, {})
+        bare: Json = {"tools": [], "hidden": []}
+        agent = self._decoded(f"{name}:", lambda record: manifest.agent_from(self.root, record | bare, self.tool))
         return agent.folder, list(agent.variables)
 
     def find(self, name: str, env: Env = os.environ) -> Tool:
@@ -78,4 +78,11 @@ class Crib:
         """The tool as its script now describes it."""
         if reading.is_current(tool.digests):
             return tool
-        return reading.read_again(tool, Site(self.root, env))
+        return reading.read_again(tool, Site(self.root, env), self._edited)
+
+    def _decoded(self, key: str, decode: Callable[[Json], _T]) -> _T:
+        """The record may be damaged, or of another release."""
+        try:
+            return decode(json.loads(self._records[key]))
+        except (ValueError, TypeError, KeyError):
+            raise CribError(f"the build of {self.root} cannot be read: run `toolcrib build` there") from None

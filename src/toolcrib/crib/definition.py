@@ -1,8 +1,10 @@
 """An agent's `index.yaml`."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,23 @@ from toolcrib.system.files import read_text
 
 SCHEMA = Path(__file__).with_name("index.schema.json")
 _NULL = "tag:yaml.org,2002:null"
+_SLIPS = {
+    r"^ *\t": "YAML does not allow a tab here: use spaces.",
+    r"(^ *|[:-])\xa0": "There is a no-break space here or just above: use a plain one.",
+    r"^```": "Take away the code fence.",
+}
+_MOST_PROBLEMS = 50
 _DEPTH = 3  # The schema goes no deeper, and so neither aliases nor nesting can make the work grow.
+
+
+class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
+    """Only libyaml's parser takes all the tabs that YAML allows, but its own composer can crash on deep nesting."""
+
+    def __init__(self, text: str) -> None:
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.Resolver.__init__(self)
+        parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
 
 
 def read_definition(folder: Path) -> tuple[Agent, list[Problem]]:
@@ -25,8 +43,8 @@ def read_definition(folder: Path) -> tuple[Agent, list[Problem]]:
     fields = _plain(document, _DEPTH) if document else {}
     if isinstance(fields, dict) and str(fields.get("dynamic_instructions")).lower() in ("true", "false"):
         fields["dynamic_instructions"] = fields["dynamic_instructions"].lower() == "true"
-    if errors := [_explain(error, document, path) for error in _validator().iter_errors(fields)]:
-        raise CribError(*errors)
+    if errors := list(islice(_validator().iter_errors(fields), _MOST_PROBLEMS)):
+        raise CribError(*(_explain(error, document, path) for error in errors))
     agent = Agent(
         name=folder.name,
         folder=folder,
@@ -41,7 +59,7 @@ def read_definition(folder: Path) -> tuple[Agent, list[Problem]]:
         starters=tuple(fields.get("conversation_starters", ())),
         documents=tuple(fields.get("documents", ())),
     )
-    return agent, list(_misspellings(fields, document, path))
+    return agent, list(islice(_misspellings(fields, document, path), _MOST_PROBLEMS))
 
 
 def for_aichat(agent: Agent) -> str:
@@ -55,7 +73,7 @@ def for_aichat(agent: Agent) -> str:
         "variables": [{k: v for k, v in variable._asdict().items() if v is not None} for variable in agent.variables],
         "conversation_starters": list(agent.starters),
     }
-    return yaml.safe_dump(fields, allow_unicode=True, sort_keys=False)
+    return yaml.dump(fields, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), allow_unicode=True, sort_keys=False)
 
 
 @cache
@@ -72,17 +90,17 @@ def _validator() -> jsonschema_rs.Validator:
 def _compose(path: Path) -> yaml.Node | None:
     text = read_text(path)
     try:
-        document: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+        return _Composer(text).get_single_node()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        at_tab = mark is not None and text[mark.index : mark.index + 1] == "\t"
-        fix = "YAML does not allow a tab here: use spaces." if at_tab else ""
-        raise CribError(
-            Problem(f"is not valid YAML: {error.problem}", path, mark.line + 1 if mark else 0, fix)
-        ) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise CribError(Problem(f"is not valid YAML: {str(error).splitlines()[0]}", path)) from None
-    return document
+        cause, line = error.problem, error.problem_mark.line + 1 if error.problem_mark else 1
+    except yaml.reader.ReaderError as error:
+        cause, line = error.reason, text.encode().count(b"\n", 0, error.position) + 1
+    except RecursionError:
+        cause, line = "it is nested too deeply", 1
+    # A key that no space follows runs on into the next line, which is where the parser gives up.
+    near = text.split("\n")[max(line - 2, 0) : line]
+    fix = next((fix for slip, fix in _SLIPS.items() if any(re.search(slip, each) for each in near)), "")
+    raise CribError(Problem(f"is not valid YAML: {cause}", path, line, fix))
 
 
 def _plain(node: yaml.Node, depth: int) -> Any:

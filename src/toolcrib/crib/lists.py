@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 def read_list(path: Path) -> tuple[list[Entry], list[Problem]]:
     entries, problems = [], []
     try:
-        lines = re.split("[\r\n]", read_text(path)) if os.path.lexists(path) else []
+        lines = read_text(path).split("\n") if os.path.lexists(path) else []
     except CribError as error:
         return [], error.problems
     for number, line in enumerate(map(str.strip, lines), 1):

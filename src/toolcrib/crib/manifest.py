@@ -4,7 +4,7 @@ The keys are `tool`, `agent:` and `agent:function`. Paths are relative, so a cri
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from toolcrib.spec import Agent, AgentVariable, Example, Json, Meta, Tool, Variable
@@ -55,14 +55,13 @@ def tool_from(root: Path, record: Json) -> Tool:
     return Tool(**record | decoded)
 
 
-def agent_from(root: Path, record: Json, tools: dict[str, Tool]) -> Agent:
+def agent_from(root: Path, record: Json, tool: Callable[[str], Tool]) -> Agent:
     decoded: Json = {
         "folder": Path(_absolute(root, record["folder"])),
         "variables": tuple(map(AgentVariable._make, record["variables"])),
         "starters": tuple(record["starters"]),
         "documents": tuple(record["documents"]),
-        "tools": tuple(tools[name] for name in record["tools"]),
-        "hidden": tuple(tools[name] for name in record["hidden"]),
+        **{kind: tuple(tool(f"{record['name']}:{name}") for name in record[kind]) for kind in ("tools", "hidden")},
     }
     return Agent(**record | decoded)
 

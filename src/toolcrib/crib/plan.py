@@ -10,7 +10,7 @@ from toolcrib.crib.library import Library
 from toolcrib.crib.lists import is_switched_off, read_list
 from toolcrib.crib.needs import interpreter_finder
 from toolcrib.crib.selection import Supply, name_problem, select, unique
-from toolcrib.crib.shelf import Shelf
+from toolcrib.crib.shelf import GENERATED, Shelf
 from toolcrib.languages import SUFFIXES, Site
 from toolcrib.spec import Agent, CribError, Problem, Tool
 from toolcrib.spec.problem import did_you_mean
@@ -102,14 +102,14 @@ def _definitions(shelf: Shelf, problems: list[Problem]) -> Iterator[Agent]:
 
 def _is_leftover(folder: Path) -> bool:
     """Git leaves a removed agent's folder behind, with its ignored files."""
-    return all(path.name in ("functions.json", "__pycache__", ".DS_Store") for path in folder.iterdir())
+    return all(path.name in GENERATED for path in folder.iterdir())
 
 
 def _equipped(agent: Agent, supply: Supply) -> Agent:
     tools: list[Tool] = []
     problems_before = len(supply.problems)
     if script := next(filter(Path.exists, (agent.folder / f"tools{suffix}" for suffix in SUFFIXES)), None):
-        found = reading.read(script, supply.site, agent=True)
+        found = supply.library.read_agent(script)
         supply.problems.extend(found.problems)
         tools += found.tools
     has_instructions = any(tool.name == reading.INSTRUCTIONS for tool in tools)

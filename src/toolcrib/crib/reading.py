@@ -37,22 +37,29 @@ def read(path: Path, site: Site, *, agent: bool = False) -> Script:
     return Script(tools, [*script.problems, *(problem for tool in tools for problem in _judge(tool))], script.helpers)
 
 
-def read_one(path: Path, site: Site, function: str | None = None) -> Tool:
-    """A tool's file, or one function of an agent's; or its errors."""
-    script = read(path, site, agent=function is not None)
+def read_one(path: Path, site: Site) -> Tool:
+    """A tool's file, or its errors."""
+    return _chosen(read(path, site), path, None)
+
+
+def read_again(tool: Tool, site: Site, edited: dict[Path, Script]) -> Tool:
+    """A tool whose script was edited, under the name and bindings that it had. `edited` keeps what has been read."""
+    in_agent = tool.source.stem == "tools" and tool.source.parent.parent.name == "agents"
+    script = edited.get(tool.source)
+    if not (script and is_current(script.tools[0].digests)):
+        script = read(tool.source, site, agent=in_agent)
+    fresh = _chosen(script, tool.source, tool.function if in_agent else None)
+    edited[tool.source] = script
+    return fresh._replace(agent=tool.agent).bind(tool.bound, name=tool.name)
+
+
+def _chosen(script: Script, path: Path, function: str | None) -> Tool:
     if errors := [problem for problem in script.problems if not problem.warning]:
         raise CribError(*errors)
     for tool in script.tools:
         if function in (None, tool.function):
             return tool
     raise CribError(Problem(f"no longer defines {function or 'a tool'}", path, fix="Run `toolcrib build`."))
-
-
-def read_again(tool: Tool, site: Site) -> Tool:
-    """A tool whose script was edited, under the name and bindings that it had."""
-    in_agent = tool.source.stem == "tools" and tool.source.parent.parent.name == "agents"
-    fresh = read_one(tool.source, site, tool.function if in_agent else None)
-    return fresh._replace(agent=tool.agent).bind(tool.bound, name=tool.name)
 
 
 def is_current(digests: Mapping[str, str]) -> bool:

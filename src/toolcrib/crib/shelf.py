@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,10 @@ from toolcrib.languages import SUFFIXES
 from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import STOCK
 
+GENERATED = {"functions.json", "__pycache__", "node_modules", ".DS_Store"}
+"""What programs leave among the files that people write."""
 STOCK_ALIASES = {"fetch_url_via_curl": "fetch_url"}
+_ENDINGS = tuple(SUFFIXES)
 _NEAR_MISS = re.compile(r"(?<!\.d)\.(py|sh|bash|[mc]?[jt]s)(\.txt| )?$", re.IGNORECASE)
 
 
@@ -21,7 +24,13 @@ class Shelf:
     @cached_property
     def scripts(self) -> dict[str, Path]:
         """The crib's own scripts, helpers included, by file name."""
-        return _entries(self.root / "tools", _is_script)
+        folder = self.root / "tools"
+        return {name: folder / name for name in sorted(self._script_names)}
+
+    @cached_property
+    def _script_names(self) -> set[str]:
+        """Enough to look one up, and several times quicker to make than thousands of paths."""
+        return _names(self.root / "tools", _is_script)
 
     @cached_property
     def stock(self) -> dict[str, Path]:
@@ -44,27 +53,31 @@ class Shelf:
     def look_up(self, name: str) -> Path | None:
         """The script with this file name or stem. A stock tool's name answers with any suffix."""
         name = name.removeprefix("./").removeprefix("tools/")
-        if name in self.scripts:
-            return self.scripts[name]
+        if name in self._script_names:
+            return self.root / "tools" / name
         stem, suffix = os.path.splitext(name)
         stem = stem if suffix in SUFFIXES else name
-        own = _with_stem(self.scripts, stem)
-        stock = _with_stem(self.stock, STOCK_ALIASES.get(stem, stem))
+        own = _with_stem(self.root, self._script_names, stem)
+        stock = _with_stem(STOCK, self.stock, STOCK_ALIASES.get(stem, stem))
         if len(own) > 1:
             raise CribError(Problem(f"{name} could be {own[0].name} or {own[1].name}", fix="Give the file's name."))
         return next(iter(own + stock if stock or stem == name else ()), None)
 
 
-def _with_stem(scripts: dict[str, Path], stem: str) -> list[Path]:
-    return [scripts[stem + suffix] for suffix in SUFFIXES if stem + suffix in scripts]
+def _with_stem(root: Path, names: Container[str], stem: str) -> list[Path]:
+    return [root / "tools" / (stem + suffix) for suffix in SUFFIXES if stem + suffix in names]
 
 
 def _is_script(entry: os.DirEntry[str]) -> bool:
-    return os.path.splitext(entry.name)[1] in SUFFIXES and not entry.name.endswith(".d.ts") and not entry.is_dir()
+    return entry.name.endswith(_ENDINGS) and not entry.name.endswith(".d.ts") and not entry.is_dir()
 
 
 def _entries(folder: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> dict[str, Path]:
+    return {name: folder / name for name in sorted(_names(folder, wanted))}
+
+
+def _names(folder: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> set[str]:
     if not folder.is_dir():
-        return {}
+        return set()
     with os.scandir(folder) as entries:
-        return {name: folder / name for name in sorted(e.name for e in entries if e.name[0] != "." and wanted(e))}
+        return {entry.name for entry in entries if entry.name[0] != "." and wanted(entry)}

@@ -7,9 +7,9 @@ from pathlib import Path
 import watchfiles
 
 from toolcrib.crib.locate import LISTS
+from toolcrib.crib.shelf import GENERATED
 
 _AT_THE_ROOT = {*LISTS, "mcp.json", "tools", "agents"}
-_NOISE = {"functions.json", "__pycache__", "node_modules"}
 
 
 def changes(root: Path, stop: threading.Event | None = None) -> Iterator[None]:
@@ -17,7 +17,7 @@ def changes(root: Path, stop: threading.Event | None = None) -> Iterator[None]:
 
     def is_source(_: watchfiles.Change, path: str) -> bool:
         parts = Path(path).relative_to(root).parts
-        is_noise = any(part in _NOISE or part.startswith(".") or part.endswith("~") for part in parts)
+        is_noise = any(part in GENERATED or part.startswith(".") or part.endswith("~") for part in parts)
         return bool(parts) and parts[0] in _AT_THE_ROOT and not is_noise
 
     while not (stop and stop.is_set()):

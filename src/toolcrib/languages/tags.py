@@ -27,51 +27,63 @@ def read_tags(
     comments: Iterable[tuple[int, str]], path: Path, inherited: Meta | None = None
 ) -> tuple[Meta, list[Problem]]:
     """Add the tags among some comment lines, each given as its number and its text without comment marks."""
-    meta, problems = inherited or Meta(), []
+    said, problems = [inherited or Meta()], []
     for line, text in comments:
         if tag := _TAG.match(text.strip()):
             try:
-                meta = _add_env(meta, tag[2]) if tag[1] == "env" else _add_meta(meta, tag[2])
+                said.append(_env(tag[2]) if tag[1] == "env" else _meta(tag[2]))
             except ValueError as error:
                 problems.append(Problem(error.args[0], path, line, *error.args[1:]))
-    return meta, problems
+    return _together(said) if said[1:] else said[0], problems
 
 
-def _add_env(meta: Meta, text: str) -> Meta:
-    found = _ENV.fullmatch(text)
-    if not found:
-        raise ValueError("cannot read this @env tag", "Write @env NAME, @env NAME! or @env NAME=default, then text.")
-    choices = tuple(_unquoted(choice) for choice in found["choices"].split("|")) if found["choices"] else ()
-    default = choices[0] if found["first"] else found["default"] and _unquoted(found["default"])
-    variable = Variable(found["name"], found["text"] or "", bool(found["required"]), default, choices)
-    return meta._replace(env=(*(other for other in meta.env if other.name != variable.name), variable))
-
-
-def _unquoted(word: str) -> str:
+def unquoted(word: str) -> str:
     return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
 
 
-def _add_meta(meta: Meta, text: str) -> Meta:
+def _together(said: list[Meta]) -> Meta:
+    """Lists add up. Of two tags about one thing, the later counts."""
+    return Meta(
+        env=tuple({variable.name: variable for meta in said for variable in meta.env}.values()),
+        programs=tuple(dict.fromkeys(program for meta in said for program in meta.programs)),
+        paths=tuple(dict.fromkeys(path for meta in said for path in meta.paths)),
+        examples=tuple(example for meta in said for example in meta.examples),
+        timeout=next((meta.timeout for meta in reversed(said) if meta.timeout is not None), None),
+        diff=next((meta.diff for meta in reversed(said) if meta.confirm), False),
+        **{switch: any(getattr(meta, switch) for meta in said) for switch in ("confirm", *_SWITCHES.values())},
+    )
+
+
+def _env(text: str) -> Meta:
+    found = _ENV.fullmatch(text)
+    if not found:
+        raise ValueError("cannot read this @env tag", "Write @env NAME, @env NAME! or @env NAME=default, then text.")
+    choices = tuple(unquoted(choice) for choice in found["choices"].split("|")) if found["choices"] else ()
+    default = choices[0] if found["first"] else found["default"] and unquoted(found["default"])
+    return Meta(env=(Variable(found["name"], found["text"] or "", bool(found["required"]), default, choices),))
+
+
+def _meta(text: str) -> Meta:
     key, value = [*text.split(None, 1), "", ""][:2]
     words = tuple(value.replace(",", " ").split())
     if key in _SWITCHES:
-        return meta._replace(**{_SWITCHES[key]: True})  # type: ignore[arg-type]
+        return Meta(**{_SWITCHES[key]: True})  # type: ignore[arg-type]
     if key == "confirm":
-        return meta._replace(confirm=True, diff=words == ("diff",))
+        return Meta(confirm=True, diff=words == ("diff",))
     if key == "example":
-        return meta._replace(examples=(*meta.examples, _example(value)))
+        return Meta(examples=(_example(value),))
     if key == "timeout":
         if not re.fullmatch(r"\d{1,8}(\.\d+)?", value):
             raise ValueError(f"the timeout {value!r} is not a number of seconds", "Write @meta timeout 30; 0 is none.")
-        return meta._replace(timeout=float(value))
+        return Meta(timeout=float(value))
     if key in ("path", "require-tools") and not words:
         raise ValueError(f"@meta {key} names nothing", f"Write @meta {key} NAME.")
     if key == "path":
-        return meta._replace(paths=tuple(dict.fromkeys(meta.paths + words)))
+        return Meta(paths=words)
     if key == "require-tools":
-        return meta._replace(programs=tuple(dict.fromkeys(meta.programs + words)))
+        return Meta(programs=words)
     if key in _ARGC_KEYS:
-        return meta
+        return Meta()
     # argc ignores keys that it does not know, but a misspelt `confirm` must not pass for a harmless note.
     meant = did_you_mean(key.lower(), _KEYS)
     raise ValueError(f"there is no tag @meta {key}", meant or f"The tags are: {', '.join(_KEYS)}.", not meant)

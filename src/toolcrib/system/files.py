@@ -26,12 +26,15 @@ def read_bytes(path: Path | str) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """UTF-8 as editors save it, without its BOM and with plain line ends."""
+    fix = "Save it as UTF-8, rather than UTF-16 or a code page."
+    if b"\0" in data[:2]:  # UTF-16 with no BOM is often valid UTF-8.
+        raise CribError(Problem("is not UTF-8 text", path, 1, fix))
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        fix = "Save it as UTF-8, rather than UTF-16 or a code page."
-        raise CribError(Problem("is not UTF-8 text", path, line, fix)) from None
+        raise CribError(Problem("is not UTF-8 text", path, data.count(b"\n", 0, error.start) + 1, fix)) from None
+    # Among other line ends, a lone CR is content: shell scripts hold them.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toolcrib.crib.adding.mentions import is_code, mentioned
 from toolcrib.crib.lists import Entry, is_switched_off, read_list
-from toolcrib.crib.shelf import STOCK_ALIASES, Shelf
+from toolcrib.crib.shelf import GENERATED, STOCK_ALIASES, Shelf
 from toolcrib.languages import SUFFIXES
 from toolcrib.spec import CribError, Problem
 from toolcrib.spec.problem import did_you_mean
@@ -17,7 +17,6 @@ from toolcrib.system.snapshots import Snapshot
 from toolcrib.system.trees import Tree
 
 # Generated, or able to run without a call: a package manager's folder holds programs that we look for by name.
-_NEVER = {"node_modules", "__pycache__", "functions.json"}
 # Beside the user's own scripts, these would change how those are run.
 _SETTINGS = {"package.json", "tsconfig.json", "jsconfig.json", "bunfig.toml", "pyproject.toml", "uv.toml"}
 
@@ -110,5 +109,5 @@ def _is_wanted(path: str) -> bool:
     top, *rest = path.split("/")
     if top not in ("tools", "agents", "utils") or not rest or (top != "agents" and rest[0].lower() in _SETTINGS):
         return False
-    is_hidden = any(part.startswith(".") or part.lower() in _NEVER or is_secret_name(part) for part in rest)
+    is_hidden = any(part.startswith(".") or part.lower() in GENERATED or is_secret_name(part) for part in rest)
     return not (is_hidden or path.lower().endswith(".pyc"))

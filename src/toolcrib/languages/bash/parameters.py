@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from toolcrib.languages.bash.sections import Tag
+from toolcrib.languages.tags import unquoted
 from toolcrib.spec import Json, Problem
 
 _QUOTED = r""" "[^"]*+" | '[^']*+' """
@@ -68,8 +69,8 @@ def _parameter(tag: str, text: str) -> Parameter:
     name, modifier = found["name"], found["modifier"] or " "
     many = modifier[0] in "*+~" and not flag
     kind = "boolean" if flag else _TYPES.get(found["notations"].lstrip()[:5], "string")
-    choices = [_unquoted(choice.strip()) for choice in _CHOICES.findall(found["choices"] or "") if choice]
-    default = choices[0] if found["first"] and choices else found["default"] and _unquoted(found["default"])
+    choices = [unquoted(choice.strip()) for choice in _CHOICES.findall(found["choices"] or "") if choice]
+    default = choices[0] if found["first"] and choices else found["default"] and unquoted(found["default"])
 
     schema: Json = {"type": kind}
     if choices:
@@ -97,10 +98,6 @@ def _parameter(tag: str, text: str) -> Parameter:
         "default_from": found["default_from"],
     }
     return Parameter(key, schema, required, passing, found["choices_from"])
-
-
-def _unquoted(word: str) -> str:
-    return word[1:-1] if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"" else word
 
 
 def _typed(word: str, kind: str) -> Any:

@@ -1,7 +1,8 @@
 """From a script's tags and code to its tools."""
 
+import os
 import re
-from contextlib import suppress
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from toolcrib.languages import Script, Site
@@ -13,7 +14,7 @@ from toolcrib.languages.bash.parameters import parameters
 from toolcrib.languages.bash.sections import Section, Sections, Tag, sections
 from toolcrib.languages.tags import read_tags
 from toolcrib.spec import CribError, Meta, Problem, Tool, object_schema
-from toolcrib.system.files import read_text
+from toolcrib.system.files import decode, read_bytes
 
 _SOURCED_TEST = re.compile(r"return(?: 0)? *[12&]?> */dev/null")
 _EVAL_LINE = re.compile(r"""^eval "\$\(argc --argc-eval "\$0" "\$@"\)"[ \t]*$""", re.MULTILINE)
@@ -87,17 +88,26 @@ def _with_helpers(own: Outline, path: Path, site: Site, problems: list[Problem])
             continue
         name = _EXPANSION.split(command.words[1].text)[-1].replace('"', "").replace("'", "").lstrip("/")
         for folder in (path.parent, site.root) if name.endswith((".sh", ".bash")) else ():
-            with suppress(CribError, OSError, ValueError):
-                helper = (folder / name).resolve()
-                if helper not in helpers and helper.is_file():
-                    more = outline(read_text(helper))
-                    helpers[helper] = None
-                    code.functions.extend(more.functions)
-                    code.commands.extend(more.commands)
-                    if any(_CONFIRM.match(comment.text) for comment, _ in more.comments):
-                        message = f"the @meta confirm in {helper.name} has no effect on this script"
-                        problems.append(Problem(message, path, fix="Write it here as well.", warning=True))
+            if os.path.isfile(folder / name) and (helper := (folder / name).resolve()) not in helpers:
+                more = outline(_sourceable(helper))
+                helpers[helper] = None
+                code.functions.extend(more.functions)
+                code.commands.extend(more.commands)
+                if any(_CONFIRM.match(comment.text) for comment, _ in more.comments):
+                    message = f"the @meta confirm in {helper.name} has no effect on this script"
+                    problems.append(Problem(message, path, fix="Write it here as well.", warning=True))
     return code, list(helpers)
+
+
+def _sourceable(helper: Path) -> str:
+    """A script can be run from a plain copy, but Bash reads what it sources as it is saved."""
+    data = read_bytes(helper)
+    text = decode(data, helper)
+    if text.encode() != data:
+        line = 1 if data.startswith(BOM_UTF8) else data.partition(b"\r")[0].count(b"\n") + 1
+        fix = "Save it with LF line ends and no BOM. In git, `*.sh text eol=lf` in .gitattributes keeps it so."
+        raise CribError(Problem("has CR line ends or a BOM, so Bash cannot source it", helper, line, fix))
+    return text
 
 
 def _only_function(found: Sections, code: Outline, path: Path) -> Section:

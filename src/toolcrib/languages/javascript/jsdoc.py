@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from toolcrib.languages.javascript import syntax
 
-_MARGIN = re.compile(r"\s*\*+ ?")
+_MARGIN = re.compile(r"\s*\*+[ \t]?")
 _TAG = re.compile(r"\s*@(\w+)(?:\s+|$)")
 _CONFIRM = re.compile(r"(?<=\s)(?=@meta\s+confirm\b)")
 _ANY_TAG = re.compile(r"(?<=\s)(?=@(?:meta|env|param|prop|property|typedef|returns?|default|m(?:in|ax)[a-zA-Z]+)\s)")
@@ -104,7 +104,7 @@ def _add(doc: Doc, comments: list[Node]) -> str:
             if not owner:
                 doc.typedefs.append(owner := Typedef(Field("", "", "", number), []))
             owner.properties.append(_field(text, number))
-        elif name in ("description", "desc", "summary"):
+        elif name in ("description", "desc", "summary", "describe"):
             description = f"{description}\n\n{_prose(text)}".strip()
         else:
             doc.tags[name] = text
