@@ -92,9 +92,9 @@ def test_the_workbench_opens_the_app_where_an_svg_and_a_service_worker_do_not_ru
 def test_the_same_client_works_from_node(tmp_path, site, model, serve):
     model.will(call("add", a=2), "Three.", '{"ok": true}', "One two three")
     door = serve(app=site).app
-    (tmp_path / "contextws.js").write_bytes(httpx.get(f"{door.origin}/contextws.js", trust_env=False).content)
+    (tmp_path / "contextws.cjs").write_bytes(httpx.get(f"{door.origin}/contextws.js", trust_env=False).content)
     (tmp_path / "use.mjs").write_text("""
-        import { connect } from "./contextws.js";
+        import { connect } from "./contextws.cjs";
         const ctx = connect(process.argv[2]);
         await ctx.write("deep/é.txt", "é\\r\\n");
         await ctx.write("bytes", new Uint8Array([0, 255]));

@@ -95,6 +95,20 @@ def test_a_form_takes_nested_objects_unions_defaults_and_large_numbers(serve, vi
     assert "stops.0.nights" in run(page, "invalid")
 
 
+def test_a_form_takes_the_type_lists_and_constants_of_an_outside_servers_schema(serve, visit):
+    page = visit(serve().workbench.link)
+    schema = {"properties": {"id": {"type": ["string", "null"]}, "kind": {"const": "note"}}, "required": ["kind"]}
+    show = """async (schema) => {
+        window.form = (await import("/static/form.js")).fields(schema);
+        document.querySelector("main").append(form.element);
+    }"""
+    page.evaluate(show, schema)
+    page.get_by_role("textbox", name="id").fill("null")
+    assert json.loads(page.evaluate("form.read()")) == {"id": "null", "kind": "note"}
+    page.get_by_label("Type").select_option("null")
+    assert json.loads(page.evaluate("form.read()")) == {"id": None, "kind": "note"}
+
+
 def test_a_tool_shows_its_declarations_source_findings_and_cost(serve, visit):
     page = visit(serve({"tools/vague.py": 'def run(x: int):\n    """Say little."""\n'}).workbench.link)
     go(page, "vague")

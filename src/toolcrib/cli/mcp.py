@@ -20,6 +20,12 @@ def parse_address(_: click.Context, __: click.Parameter, text: str | None) -> tu
     return found[1] or "127.0.0.1", int(found[2])
 
 
+def token_place() -> str:
+    from toolcrib.mcp_server.guard import TOKEN_VARIABLE, token_file
+
+    return TOKEN_VARIABLE if os.environ.get(TOKEN_VARIABLE, "").strip() else str(token_file(os.environ))
+
+
 @click.command()
 @click.option("--agent", metavar="NAME", default="", help="Serve this agent: its tools, instructions and documents.")
 @click.option("--find", is_flag=True, help="Offer only find_tools and call_tool. For a large crib.")
@@ -64,7 +70,6 @@ def mcp(
     caller = Caller("mcp", workspace, trust=trust, sandbox=sandbox, variables=variables)
     app = http.application(http.Endpoint(crib, caller, agent=agent, find=find))
     with http.listen(*address) as listener:
-        is_given = os.environ.get(guard.TOKEN_VARIABLE, "").strip()
         say(f"Serving MCP at {http.url(listener)}{http.PATH}")
-        say(f"The bearer token is in {guard.TOKEN_VARIABLE if is_given else guard.token_file(os.environ)}")
+        say(f"The bearer token is in {token_place()}")
         http.serve(guard.Guard(app, token, hosts=[address[0], *hosts], origins=origins), listener)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from toolcrib.cli.common import call_options, open_crib, say, variables_option
+from toolcrib.cli.mcp import token_place
 from toolcrib.spec import Json
 
 _PORTS = click.IntRange(0, 65534)
@@ -38,7 +39,7 @@ def serve(
 
     With DIR, serve that folder too, as an app whose pages can read and write it, call tools and ask a model.
     """
-    from toolcrib.mcp_server import guard, http
+    from toolcrib.mcp_server import http
     from toolcrib.runtime.caller import Caller
     from toolcrib.web import api
     from toolcrib.web.folder import ServedFolder
@@ -53,8 +54,7 @@ def serve(
         app = App(served, listeners[1]) if served else None
         server = Server(crib, caller, listeners[0], app, [host, *hosts], origins)
         base = http.url(listeners[0])
-        is_given = os.environ.get(guard.TOKEN_VARIABLE, "").strip()
         click.echo(f"Workbench  {server.link}" + f"\nApp        {server.app_link}" * bool(app))
         click.echo(f"OpenAPI    {base}{api.PATH}/openapi.json\nMCP        {base}{http.PATH}")
-        say(f"Those two take the bearer token in {guard.TOKEN_VARIABLE if is_given else guard.token_file(os.environ)}")
+        say(f"Those two take the bearer token in {token_place()}")
         http.serve(server, *listeners)

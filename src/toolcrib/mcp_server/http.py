@@ -36,13 +36,13 @@ class Endpoint:
     ) -> None:
         # With the token, a tool could approve its own calls.
         env = {name: value for name, value in caller.env.items() if name != TOKEN_VARIABLE}
-        self._server = server = CribServer(crib, caller._replace(env=env), agent=agent, find=find, on_build=on_build)
+        self.server = server = CribServer(crib, caller._replace(env=env), agent=agent, find=find, on_build=on_build)
         self._ours = StreamableHTTPSessionManager(server, max_request_body_size=SIZE_LIMIT)
         self._others = StreamableHTTPSessionManager(server, stateless=True, max_request_body_size=SIZE_LIMIT)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self._server.running(), self._ours.run(), self._others.run():
+        async with self.server.running(), self._ours.run(), self._others.run():
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -96,6 +96,7 @@ def serve(app: ASGIApp, *listeners: socket.socket) -> None:
         timeout_graceful_shutdown=2,
         timeout_keep_alive=75,  # Longer than a proxy's, which must not reuse a connection just as we close it.
         ws_max_size=SIZE_LIMIT,
+        ws_per_message_deflate=False,  # On loopback, compressing costs far more time than it saves.
     )
     server = uvicorn.Server(config)
     # uvicorn reports each request that it cuts short as a crash.

@@ -33,12 +33,12 @@ class CribServer(Server[Json]):
     def __init__(
         self, crib: Crib, caller: Caller, *, agent: str = "", find: bool = False, on_build: OnBuild = lambda _: None
     ) -> None:
-        self._spares, self._threads = Spares(), call_threads()
-        self._caller = caller = caller._replace(spares=self._spares, stdio=None)
+        self._spares, self.threads = Spares(), call_threads()
+        self.caller = caller = caller._replace(spares=self._spares, stdio=None)
         self._offering = Offering(crib, agent, find, on_build)
-        self._calls = Calls(self._offering, caller, self._threads)
+        self._calls = Calls(self._offering, caller, self.threads)
         self._bus = InMemorySubscriptionBus()
-        views = AgentViews(self._offering, caller, self._threads)
+        views = AgentViews(self._offering, caller, self.threads)
         served = self._offering.now().agent
         super().__init__(
             "toolcrib",
@@ -66,7 +66,7 @@ class CribServer(Server[Json]):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Serve within this. When it ends, no tool is left running."""
-        with self._spares, self._threads, self._offering.following_edits(self._caller.env):
+        with self._spares, self.threads, self._offering.following_edits(self.caller.env):
             async with anyio.create_task_group() as chores:
                 chores.start_soon(self._tell_modern_clients)
                 chores.start_soon(self._tidy)

@@ -8,8 +8,7 @@
 
 import secrets
 import socket
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from starlette.applications import Starlette
@@ -21,7 +20,7 @@ from starlette.websockets import WebSocket
 
 from toolcrib.crib import Crib
 from toolcrib.mcp_server import http
-from toolcrib.mcp_server.guard import TOKEN_VARIABLE, Guard, access_token
+from toolcrib.mcp_server.guard import Guard, access_token
 from toolcrib.runtime.caller import Caller
 from toolcrib.web import api, apps, pages, sessions
 from toolcrib.web.folder import ServedFolder
@@ -48,8 +47,7 @@ class Server:
         origins: Sequence[str],
     ) -> None:
         token, key = access_token(caller.env), secrets.token_hex(16)
-        env = {name: value for name, value in caller.env.items() if name != TOKEN_VARIABLE}
-        station = Station(crib, caller._replace(env=env))
+        station = Station(crib, caller)
         self.link, self.app_link = f"{http.url(listener)}/#key={key}", ""
         self._apps: dict[int, ASGIApp] = {}
         if app:
@@ -86,16 +84,8 @@ def _workbench_door(station: Station, key: str, hosts: Sequence[str], app_link: 
 
 
 def _programs_door(station: Station, token: str, hosts: Sequence[str], origins: Sequence[str]) -> ASGIApp:
-    caller = station.caller._replace(front_end="mcp", for_model=True)
-    mcp = http.Endpoint(station.crib, caller, on_build=station.built)
-
-    @asynccontextmanager
-    async def running(_: Starlette) -> AsyncIterator[None]:
-        async with station.running(), mcp.running():
-            yield
-
-    routes = [Route(http.PATH, mcp), *api.routes(station)]
-    app = Starlette(routes=routes, lifespan=running, exception_handlers=api.ERRORS)
+    routes = [Route(http.PATH, station.mcp), *api.routes(station)]
+    app = Starlette(routes=routes, lifespan=lambda _: station.mcp.running(), exception_handlers=api.ERRORS)
     # Outside the guard, since a browser asks what it may send before it sends the token.
     return CORSMiddleware(
         Guard(app, token, hosts=hosts, origins=origins),

@@ -1,27 +1,26 @@
 """What the workbench, the API and an app share: the crib as it now stands, and the means to call it."""
 
-import asyncio
 import threading
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 from toolcrib.crib import Crib
 from toolcrib.crib.check import check
+from toolcrib.mcp_server.http import Endpoint
 from toolcrib.runtime.caller import Caller
-from toolcrib.runtime.pending import call_threads
-from toolcrib.runtime.spares import Spares
 from toolcrib.spec import CribError, Problem, Tool
 from toolcrib.spec.problem import did_you_mean
 from toolcrib.web.approvals import Approvals
 
-_TIDY_SECONDS = 30
-
 
 class Station:
+    """The MCP server follows edits and keeps the threads and spare processes, so all is done in `mcp.running()`."""
+
     def __init__(self, crib: Crib, caller: Caller) -> None:
-        self._crib, self._spares = crib, Spares()
-        self.caller = caller._replace(spares=self._spares, for_model=False)
-        self.threads, self.approvals = call_threads(), Approvals()
+        self._crib = crib
+        self.mcp = Endpoint(crib, caller._replace(front_end="mcp"), on_build=self._built)
+        self.caller = self.mcp.server.caller._replace(front_end=caller.front_end, for_model=False)
+        self.threads, self.approvals = self.mcp.server.threads, Approvals()
         self.build_problems: Sequence[Problem] = ()
         self.builds = 0
         """How many have been tried since the server started."""
@@ -47,10 +46,6 @@ class Station:
         fix = did_you_mean(label, (tool.label for tool in tools))
         raise CribError(Problem(f"there is no tool {label[:200]!r}", fix=fix))
 
-    def built(self, problems: list[Problem]) -> None:
-        self.build_problems = problems
-        self.builds += 1
-
     def findings(self) -> list[Problem]:
         """What `toolcrib check` says. That starts interpreters, so it is asked once a build, and only for a page."""
         with self._checking:
@@ -59,16 +54,6 @@ class Station:
                 self._findings = builds, check(self.crib.root, self.caller.env).problems
             return list(dict.fromkeys([*self.build_problems, *self._findings[1]]))
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        with self._spares, self.threads:
-            tidying = asyncio.create_task(self._tidy())
-            try:
-                yield
-            finally:
-                tidying.cancel()
-
-    async def _tidy(self) -> None:
-        while True:
-            await asyncio.sleep(_TIDY_SECONDS)
-            self._spares.tidy()
+    def _built(self, problems: list[Problem]) -> None:
+        self.build_problems = problems
+        self.builds += 1

@@ -11,7 +11,7 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
 const moment = (time) => MOMENT.format(new Date(time));
 
 export function callsView() {
-  const [overview, body, range] = [h(""), h("tbody"), h("span.hint")];
+  const [overview, body, range] = [h("", {}, h("p.card.empty", {}, "Reading the log…")), h("tbody"), h("span.hint")];
   const tool = h("input", { type: "search", placeholder: "Filter by tool", "aria-label": "Filter by tool" });
   const failed = h("input", { type: "checkbox" });
   const newer = button("small", "Newer", () => turnTo(skip - size));
