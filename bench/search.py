@@ -10,6 +10,7 @@ import json
 import math
 import os
 import random
+import sqlite3
 import statistics
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from itertools import accumulate, cycle
 from pathlib import Path
 
 from bench.common import TOOLCRIB, heading, make_crib, medians, row, run
-from toolcrib.retrieval import find_tools, semantic
+from toolcrib.retrieval import database, find_tools, semantic
 from toolcrib.retrieval.terms import STOPWORDS
 from toolcrib.spec import Json, Meta, Tool, object_schema
 from toolcrib.system import workers
@@ -44,7 +45,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for number, folder in enumerate(sys.argv[1:]):
             quality(Path(folder), Path(scratch, f"set-{number}"))
-        os.environ["TOOLCRIB_EMBEDDING_MODEL"] = "off"
         scale(Path(scratch))
         tools()
 
@@ -78,6 +78,7 @@ def quality(folder: Path, root: Path) -> None:
 
 
 def scale(scratch: Path) -> None:
+    os.environ["TOOLCRIB_EMBEDDING_MODEL"] = "off"
     small, large = (_crib(scratch / str(size), _documents(size)) for size in (10_000, 100_000))
     documents = large / "agents/reader/docs"
     heading(f"100,000 chunks of 150 words, in {100_000 // CHUNKS_IN_A_FILE:,} files")
@@ -90,24 +91,32 @@ def scale(scratch: Path) -> None:
     row("bm25s's peak memory", rival_memory, "MB")
     row("toolcrib's peak memory", memory, "MB", target=300)
     row("toolcrib build with nothing changed", _measured([TOOLCRIB, "-C", large, "build"])[0], "s")
+    searches(large)
 
+    heading(f"The same with {semantic.DEFAULT_MODEL}")
+    os.environ["TOOLCRIB_EMBEDDING_MODEL"] = semantic.DEFAULT_MODEL
+    database.using(database.location(documents.parent, os.environ), _add_random_vectors)
+    searches(large)
+
+
+def searches(root: Path) -> None:
     chance = random.Random(0)
     queries = cycle([_words(chance, chance.randint(3, 12)) for _ in range(100)])
-    times = [medians({"": lambda: _search(large, next(queries))}, 1, warm_up=0)[""] for _ in range(102)][2:]
+    times = [medians({"": lambda: _search(root, next(queries))}, 1, warm_up=0)[""] for _ in range(102)][2:]
     row("warm search, freshness check included: median", statistics.median(times), target=50)
     row("warm search, freshness check included: 95th percentile", statistics.quantiles(times, n=20)[-1])
 
     def edit_and_find() -> None:
         word = f"edit{time.time_ns()}"
-        (documents / "0/0.md").write_text(_documents(CHUNKS_IN_A_FILE, word)["0/0.md"] + word)
-        assert word in _search(large, word)[0]["text"]
+        (root / "agents/reader/docs/0/0.md").write_text(_documents(CHUNKS_IN_A_FILE, word)["0/0.md"] + word)
+        assert any(word in hit["text"] for hit in _search(root, word))
 
     jobs = {
         "warm search through the shim": lambda: run(
-            [large / "bin/reader", "search_documents", json.dumps({"query": next(queries)})]
+            [root / "bin/reader", "search_documents", json.dumps({"query": next(queries)})]
         ),
         "toolcrib search with no host": lambda: run(
-            [TOOLCRIB, "-C", large, "search", "reader", next(queries)], {"TOOLCRIB_HOST": "0"}
+            [TOOLCRIB, "-C", root, "search", "reader", next(queries)], {"TOOLCRIB_HOST": "0"}
         ),
     }
     for name, median in medians(jobs, 11, warm_up=4).items():
@@ -144,6 +153,19 @@ def _search(root: Path, query: str, k: int = 5) -> list[Json]:
     [reply] = workers.ask("toolcrib.retrieval.service", request, os.environ, wait=True)
     assert not reply["warnings"], reply["warnings"]
     return json.loads(reply["text"])
+
+
+def _add_random_vectors(db: sqlite3.Connection) -> None:
+    """Real ones would take an hour to make, and no less time to search."""
+    import numpy as np
+
+    model = semantic.Model(semantic.DEFAULT_MODEL, "")
+    [example] = model.load(os.environ, download=True)(["example"], False)
+    chance = np.random.default_rng(0)
+    with database.writing(db, "vectors"):
+        for (chunk,) in db.execute("SELECT id FROM chunks").fetchall():
+            vector = chance.permutation(example).tobytes()
+            db.execute("INSERT INTO vectors VALUES (?, ?, ?)", (chunk, model.key, vector))
 
 
 def _measured(argv: list[str | Path]) -> tuple[float, float]:

@@ -47,6 +47,16 @@ def test_a_search_embeds_only_the_passage_that_changed(library, endpoint):
     assert endpoint.texts == ["puppy", "# B\nA dog"]
 
 
+def test_the_vectors_in_memory_follow_each_edit_and_a_new_index(library, endpoint):
+    assert library.write(FILES).sources("puppy")[0] == "docs/pets.md"
+    library.write({"docs/garage.md": "A dog.", "docs/pets.md": "A car."})
+    expected = ["docs/garage.md", "docs/pets.md", "docs/menu.md"]
+    assert [library.sources(query)[0] for query in ("puppy", "automobile", "drink")] == expected
+    library.index_file.unlink()
+    library.write({"docs/a.md": "Nothing."})
+    assert [library.sources(query)[0] for query in ("puppy", "automobile", "drink")] == expected
+
+
 def test_a_search_leaves_a_long_job_to_the_build(library, endpoint):
     library.write({"docs/a.md": "".join(f"# Part {n}\ntext\n" for n in range(150))})
     hits, [problem] = service.search(library.shelf, "part 7", 1)

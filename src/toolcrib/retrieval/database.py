@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from toolcrib.retrieval import lexical
 from toolcrib.retrieval.chunks import Chunk
@@ -13,7 +13,7 @@ from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import digest
 from toolcrib.system.home import Env, cache_dir
 
-VERSION = 1
+VERSION = 2
 """Part of the file's name. It goes up when the tables, the chunks or the terms change."""
 
 _SCHEMA = f"""
@@ -25,12 +25,21 @@ CREATE INDEX chunks_by_source ON chunks (source);
 CREATE INDEX sources_with_problems ON sources (name) WHERE problem IS NOT NULL;
 CREATE TABLE vectors (chunk INTEGER NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (chunk, model));
 CREATE INDEX vectors_by_model ON vectors (model, chunk);
-CREATE TABLE state (revision BLOB);
-INSERT INTO state VALUES (randomblob(8));
+CREATE TABLE state (identity BLOB, documents BLOB, vectors BLOB);
+INSERT INTO state VALUES (randomblob(8), randomblob(8), randomblob(8));
 {lexical.SCHEMA}
 """
 
 T = TypeVar("T")
+
+
+class Revision(NamedTuple):
+    """Each part differs after a change to it, so that what was worked out from it can be kept until then."""
+
+    identity: bytes
+    """Of the index itself. Within one, a chunk's id never comes to stand for another text."""
+    documents: bytes
+    vectors: bytes
 
 
 def location(folder: Path, env: Env) -> Path:
@@ -116,17 +125,16 @@ def reading(db: sqlite3.Connection) -> Iterator[None]:
 
 
 @contextmanager
-def writing(db: sqlite3.Connection) -> Iterator[None]:
+def writing(db: sqlite3.Connection, part: Literal["documents", "vectors"]) -> Iterator[None]:
     """A transaction. Searches go on meanwhile, and a kill loses only this much."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
-        db.execute("UPDATE state SET revision = randomblob(8)")
+        db.execute(f"UPDATE state SET {part} = randomblob(8)")
 
 
-def revision(db: sqlite3.Connection) -> bytes:
-    """Differs after each change, so that what was worked out from the index can be kept until then."""
-    return bytes(db.execute("SELECT revision FROM state").fetchone()[0])
+def revision(db: sqlite3.Connection) -> Revision:
+    return Revision(*db.execute("SELECT * FROM state").fetchone())
 
 
 def replace_chunks(db: sqlite3.Connection, source: str, chunks: Iterable[Chunk]) -> None:

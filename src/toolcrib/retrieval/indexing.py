@@ -56,7 +56,7 @@ def build(shelf: Shelf, progress: Progress) -> list[Problem]:
 def refresh(db: sqlite3.Connection, shelf: Shelf) -> list[Problem]:
     """Before a search: take in what has changed on disk, and fetch the URLs that have never been tried."""
     path = database.location(shelf.folder, shelf.env)
-    revision, last = database.revision(db), _checked.get(path)
+    revision, last = database.revision(db).documents, _checked.get(path)
     is_as_left = last and (last.entries, last.revision) == (shelf.entries, revision)
     if last and is_as_left and (stamps := restamp(last.found, last.watch)) is not None:
         found, watch = last.found, last.watch
@@ -72,12 +72,12 @@ def refresh(db: sqlite3.Connection, shelf: Shelf) -> list[Problem]:
         with database.turn(db, _PATIENCE_SECONDS) as ours:
             if not ours:
                 return [UNFINISHED, *found.problems]
-            if database.revision(db) != revision:
+            if database.revision(db).documents != revision:
                 found = scan(shelf, watch := Watch())
                 outdated = _outdated(db, found)
             _update_files(db, shelf, found, outdated, lambda done, total: None)
             _update_urls(db, shelf, _untried(db, found))
-            revision = database.revision(db)
+            revision = database.revision(db).documents
     if len(found.files) > _MANY_FILES:
         _checked[path] = _Checked(shelf.entries, revision, found, watch)
     return _problems(db, shelf, found)
@@ -124,7 +124,7 @@ def _update_files(db: sqlite3.Connection, shelf: Shelf, found: Scan, names: list
     while pending:
         progress(len(names) - len(pending), len(names))
         deadline = time.monotonic() + _COMMIT_SECONDS
-        with database.writing(db):
+        with database.writing(db, "documents"):
             while pending:
                 _update_file(db, shelf, found, pending.popleft())
                 if time.monotonic() > deadline:
@@ -167,7 +167,7 @@ def _update_urls(db: sqlite3.Connection, shelf: Shelf, listed: list[str]) -> Non
                 page = urls.Page([], "")
             except CribError as error:
                 problem = Problem(f"cannot be read: {error}", fix="Its last copy is searched." * bool(stamps.get(url)))
-            with database.writing(db):
+            with database.writing(db, "documents"):
                 _record(db, url, page.stamp if page else stamps.get(url, ""), problem)
                 if page:
                     db.execute("UPDATE sources SET copy = ? WHERE name = ?", (readers.full_text(page.parts), url))

@@ -20,6 +20,7 @@ _EXTRA = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
 _BATCH = 32
 _MOST_IN_A_SEARCH = 100
 _FEEDBACK_TEXTS, _FEEDBACK_WEIGHT = 5, 0.75
+_POOL = 10 * CANDIDATES
 
 
 class Model(NamedTuple):
@@ -41,7 +42,8 @@ class Model(NamedTuple):
 
 
 class _Loaded(NamedTuple):
-    state: tuple[bytes, Model]
+    model: Model
+    revision: database.Revision
     rows: dict[int, int]
     chunks: list[int]
     vectors: "Vectors"
@@ -77,7 +79,7 @@ def embed_all(db: sqlite3.Connection, env: Env, progress: Callable[[int, int], N
                     _embed(db, model, model.load(env, download=True), missing, progress)
             # Another model's vectors go last, so that a mistyped name costs nothing.
             if db.execute("SELECT 1 FROM vectors WHERE model < :key OR model > :key", {"key": model.key}).fetchone():
-                with database.writing(db):
+                with database.writing(db, "vectors"):
                     db.execute("DELETE FROM vectors WHERE model != ?", (model.key,))
     except CribError as error:
         return _warnings(error)
@@ -92,12 +94,14 @@ def prepare(db: sqlite3.Connection, env: Env, query: str) -> tuple[Callable[[Sco
         embed = model.load(env, download=False)
         [vector] = embed([query], True)
         _drop_other_size(db, model, vector)
-        loaded = _load(db, model)
-        if 0 < len(loaded.missing) <= _MOST_IN_A_SEARCH:
+        last = _loaded.get(database.file_of(db))
+        is_current = last and (last.model, last.revision) == (model, database.revision(db))
+        missing = last.missing if last and is_current else _missing(db, model)
+        if 0 < len(missing) <= _MOST_IN_A_SEARCH:
             with database.turn(db, patience=0) as ours:
                 if ours:
-                    _embed(db, model, embed, loaded.missing, lambda done, total: None)
-            loaded = _load(db, model)
+                    _embed(db, model, embed, missing, lambda done, total: None)
+        loaded = _load(db, model, len(vector))
     except CribError as error:
         return best, _warnings(error)
     behind = f"{len(loaded.missing)} passages have no vectors yet, and are found by their words alone"
@@ -128,7 +132,7 @@ def _embed(
         texts = [text if heading in text[: len(heading) + 8] else f"{heading}\n{text}" for _, heading, text in rows]
         vectors = embed(texts, False)
         _drop_other_size(db, model, vectors[0])
-        with database.writing(db):
+        with database.writing(db, "vectors"):
             db.executemany(
                 "INSERT OR REPLACE INTO vectors SELECT id, ?, ? FROM chunks WHERE id = ?",
                 [(model.key, vector.tobytes(), row[0]) for row, vector in zip(rows, vectors, strict=True)],
@@ -140,24 +144,33 @@ def _drop_other_size(db: sqlite3.Connection, model: Model, vector: "Vectors") ->
     """A server may come to serve another model under the same name."""
     stored = db.execute("SELECT length(vector) FROM vectors WHERE model = ? LIMIT 1", (model.key,)).fetchone()
     if stored and stored[0] != vector.nbytes:
-        with database.writing(db):
+        with database.writing(db, "vectors"):
             db.execute("DELETE FROM vectors WHERE model = ?", (model.key,))
 
 
-def _load(db: sqlite3.Connection, model: Model) -> _Loaded:
+def _load(db: sqlite3.Connection, model: Model, size: int) -> _Loaded:
+    """Only the vectors that are new to this process are read."""
     import numpy as np
 
     with database.reading(db):
-        state, loaded = (database.revision(db), model), _loaded.get(database.file_of(db))
-        if loaded and loaded.state == state:
-            return loaded
-        chunks, data = [], bytearray()
-        for chunk, vector in db.execute("SELECT chunk, vector FROM vectors WHERE model = ?", (model.key,)):
-            chunks.append(chunk)
-            data += vector
-        vectors = np.frombuffer(data, np.float32).reshape(len(chunks) or 1, -1 if chunks else 0)
+        revision, last = database.revision(db), _loaded.get(database.file_of(db))
+        if not last or (last.model, last.revision.identity, last.vectors.shape[1]) != (model, revision.identity, size):
+            last = _Loaded(model, revision, {}, [], np.empty((0, size), np.float32), [])
+        elif last.revision == revision:
+            return last
+        stored = [chunk for (chunk,) in db.execute("SELECT chunk FROM vectors WHERE model = ?", (model.key,))]
+        chunks = [chunk for chunk in stored if chunk in last.rows]
+        vectors = np.empty((len(stored), size), np.float32)
+        # Any mode but the default writes straight to `out`, with no copy in between.
+        last.vectors.take(np.array([last.rows[chunk] for chunk in chunks], int), 0, vectors[: len(chunks)], "clip")
+        first_new = min((chunk for chunk in stored if chunk not in last.rows), default=None)
+        sql = "SELECT chunk, vector FROM vectors WHERE model = ? AND chunk >= ?"
+        for chunk, vector in db.execute(sql, (model.key, first_new)):
+            if chunk not in last.rows:
+                vectors[len(chunks)] = np.frombuffer(vector, np.float32)
+                chunks.append(chunk)
         rows = {chunk: row for row, chunk in enumerate(chunks)}
-        loaded = _loaded[database.file_of(db)] = _Loaded(state, rows, chunks, vectors, _missing(db, model))
+        loaded = _loaded[database.file_of(db)] = _Loaded(model, revision, rows, chunks, vectors, _missing(db, model))
         return loaded
 
 
@@ -165,17 +178,27 @@ def _fuse(by_words: Scores, loaded: _Loaded, query: "Vectors") -> Scores:
     """The mean of the two scores, once the query has moved toward the passages that both like best (Rocchio)."""
     # Whatever a ranking leaves out scores no more than its last, or nothing at all if it is complete.
     words = _scaled(by_words, min(by_words.values()) if len(by_words) >= CANDIDATES else 0)
+    # The query moves only a little, so one pass over all the vectors serves for both rounds.
+    rows = sorted({*_nearest(loaded.vectors, query, _POOL), *(loaded.rows[c] for c in words if c in loaded.rows)})
+    pool = loaded.vectors[rows]
 
     def fused(vector: "Vectors") -> Scores:
-        similarity = loaded.vectors @ vector
-        nearest = (-similarity).argpartition(min(CANDIDATES, len(similarity)) - 1)[:CANDIDATES]
-        near = {loaded.chunks[row]: float(similarity[row]) for row in nearest}
+        near = {loaded.chunks[rows[n]]: similarity for n, similarity in _nearest(pool, vector, CANDIDATES).items()}
         meaning = _scaled(near, min(near.values()) if len(near) >= CANDIDATES else min(0, *near.values()))
         meaning |= {chunk: score for chunk, score in words.items() if chunk not in loaded.rows}
         return best({chunk: (words.get(chunk, 0) + meaning.get(chunk, 0)) / 2 for chunk in words | meaning})
 
     liked = [loaded.rows[chunk] for chunk in fused(query) if chunk in loaded.rows][:_FEEDBACK_TEXTS]
     return fused(query + _FEEDBACK_WEIGHT * loaded.vectors[liked].mean(axis=0))
+
+
+def _nearest(vectors: "Vectors", query: "Vectors", most: int) -> Scores:
+    """Rows, and their similarity."""
+    import numpy as np
+
+    similarity = np.einsum("ij,j->i", vectors, query)  # Not `@`, whose threads spin while they wait for memory.
+    rows = (-similarity).argpartition(min(most, len(similarity)) - 1)[:most]
+    return dict(zip(rows.tolist(), similarity[rows].tolist(), strict=True))
 
 
 def _scaled(scores: Scores, floor: float) -> Scores:
