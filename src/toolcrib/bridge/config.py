@@ -10,7 +10,7 @@ from toolcrib.spec import CribError, Json, Problem
 from toolcrib.spec.problem import did_you_mean
 from toolcrib.spec.text import visible
 from toolcrib.system.files import read_text
-from toolcrib.system.store import read_json
+from toolcrib.system.store import parse_json
 
 FILE = "mcp.json"
 _STARTUP_SECONDS = 10
@@ -37,16 +37,15 @@ def read_entries(root: Path) -> tuple[dict[str, Entry], list[Problem]]:
     """The servers that are switched on and well written, and what is wrong with the others."""
     path = root / FILE
     try:
-        whole = read_json(path)
+        text = read_text(path) if path.exists() else ""
+        whole = parse_json(text, path)
     except CribError as error:
         return {}, error.problems
-    except (RecursionError, ValueError):
-        return {}, [Problem("is nested too deeply, or holds a number that is too long", path)]
     servers = whole.get("mcpServers", None if whole else {})
     if not isinstance(servers, dict):
         fix = 'Write {"mcpServers": {"NAME": {"command": "...", "args": [...]}}}.'
         return {}, [Problem('has no object named "mcpServers"', path, 1, fix)]
-    entries, problems, lines = {}, [], _key_lines(read_text(path) if servers else "")
+    entries, problems, lines = {}, [], _key_lines(text)
     for name, settings in servers.items():
         entry = Entry(name, settings, path, lines.get(name, 1))
         if fault := _fault(settings):
