@@ -74,18 +74,23 @@ async def attempt(client, name, arguments):
 async def test_two_replicas_and_one_is_killed_under_load(tools, tmp_path, mode):
     workers, answers = 4, []
 
-    async def work(client):
+    async def work(url):
         while True:
-            answers.append(await attempt(client, "evaluate", {"code": "os.environ['REPLICA']"}))
+            try:
+                async with http_client(url, mode=mode) as client:
+                    while True:
+                        answers.append(await attempt(client, "evaluate", {"code": "os.environ['REPLICA']"}))
+            except* httpx2.TransportError:  # The SDK's client gives up if the kill falls in the middle of a reply.
+                answers.append(None)
 
     with (
         http_server(tools, env={"REPLICA": "first"}) as first,
         http_server(tools, env={"REPLICA": "second"}) as second,
         nginx(tmp_path / "nginx", [first.port, second.port]) as url,
     ):
-        async with http_client(url, mode=mode) as client, anyio.create_task_group() as group:
+        async with anyio.create_task_group() as group:
             for _ in range(workers):
-                group.start_soon(work, client)
+                group.start_soon(work, url)
             await until(lambda: min(answers.count("first"), answers.count("second")) >= 10)
             assert None not in answers
             first.kill()

@@ -93,3 +93,10 @@ def test_rotation_under_concurrent_writers_loses_no_line_and_bounds_the_disk(mon
 def test_a_secret_is_blanked_as_json_spells_it_too(crib):
     leak = 'import json, os\ndef run():\n    """Fail."""\n    raise ValueError(json.dumps(os.environ["MY_KEY"]))'
     assert '"«MY_KEY:escaped»"' in crib.build({"tools/leak.py": leak}).error("leak", env={"MY_KEY": 'pa"ss\\wörd'})
+
+
+def test_a_line_of_a_later_version_is_passed_over(echo, file):
+    echo.call("echo", {"text": "a"})
+    with file.open("a") as log:
+        print(json.dumps({"v": 2, "event": "call"}), file=log)
+    assert [entry["v"] for entry in logged(echo)] == [1]

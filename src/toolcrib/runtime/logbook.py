@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 
-from toolcrib.runtime.log import log_files
+from toolcrib.runtime.log import VERSION, log_files
 from toolcrib.spec import CribError, Json
 from toolcrib.system.home import Env
 
@@ -81,10 +81,12 @@ def usage(entries: Iterable[Json], cost: Callable[[Json], float | None]) -> list
 
 
 def _entries(lines: Iterable[bytes]) -> Iterator[Json]:
+    """A line that is damaged, or of a later version, is passed over."""
+    decode = json.JSONDecoder().raw_decode  # Half the time of `json.loads`, over many short lines.
     for line in lines:
         try:
-            entry = json.loads(line)
+            entry, _ = decode(line.decode())
         except ValueError:
             continue
-        if isinstance(entry, dict) and "event" in entry:
+        if isinstance(entry, dict) and entry.get("v") == VERSION:
             yield entry
