@@ -1,12 +1,15 @@
 import io
+import threading
 from pathlib import Path
 
+import pyte
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
 from toolcrib.chat.repl import calls
 from toolcrib.chat.repl.markdown import Prose, split_finished
+from toolcrib.chat.repl.screen import Unfinished
 from toolcrib.models import Call
 from toolcrib.runtime.caller import Question
 from toolcrib.spec import Meta, Result, Tool
@@ -67,3 +70,21 @@ def test_only_a_stock_editors_diff_stands_in_for_its_contents():
 
 def test_an_excerpt_says_how_much_it_leaves_out():
     assert calls.excerpt("1\n2\n3\n4\n5", 2).plain == "  … 3 more lines\n  4\n  5"
+
+
+def test_a_redraw_in_the_middle_of_printing_erases_nothing():
+    console = Console(file=io.StringIO(), force_terminal=True, width=20, height=20, _environ={})
+
+    class Finished:
+        def __rich_console__(self, *_):
+            redraw.start()
+            redraw.join(0.1)
+            yield "second"
+
+    with Unfinished("a\ndraft\nof\nlines", console=console, auto_refresh=False, transient=True) as live:
+        live.print_above("first")
+        redraw = threading.Thread(target=live.update, args=("",), kwargs={"refresh": True})
+        live.print_above(Finished())
+        redraw.join()
+    pyte.Stream(screen := pyte.Screen(20, 20)).feed(console.file.getvalue().replace("\n", "\r\n"))
+    assert "".join(screen.display).split() == ["first", "second"]

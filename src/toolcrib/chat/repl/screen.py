@@ -34,13 +34,20 @@ _LIVE_LINES, _SUCCESS_LINES, _FAILURE_LINES, _DIFF_LINES = 5, 2, 8, 30
 _LOCAL_MODES = 3
 
 
+class Unfinished(Live):
+    def print_above(self, content: RenderableType) -> None:
+        """Rich works out how many lines to erase before it prints. A redraw in between would have it erase too many."""
+        with self._lock:
+            self.console.print(content)
+
+
 class Screen:
     """What is finished is printed once, and scrolls away. What is not is redrawn in place below it."""
 
     def __init__(self) -> None:
         self.console = Console(markup=False, emoji=False, highlight=False, theme=_THEME)
         self.streams, self.is_verbose = True, False
-        self._live: Live | None = None
+        self._live: Unfinished | None = None
         self._showing = ExitStack()
         self._draft = Draft()
         self._thoughts: list[str] = []
@@ -173,9 +180,8 @@ class Screen:
 
     def _print(self, kind: str, content: RenderableType) -> None:
         """A blank line parts one thing from the next, but for calls that follow each other."""
-        if not kind == self._last == "call":
-            self.console.print()
-        self.console.print(Group(content))  # Outside a group, a text's way of wrapping would be overruled.
+        gap = [] if kind == self._last == "call" else [""]
+        (self._live.print_above if self._live else self.console.print)(Group(*gap, content))
         self._last = kind
 
     def _wait(self, doing: str) -> None:
@@ -202,7 +208,7 @@ class Screen:
         if content is None or not self.console.is_interactive:
             return
         if not self._live:
-            live = Live(console=self.console, auto_refresh=spins, refresh_per_second=10, transient=True)
+            live = Unfinished(console=self.console, auto_refresh=spins, refresh_per_second=10, transient=True)
             if not self._running:
                 self._silence_keys()
             self._live = self._showing.enter_context(live)
