@@ -229,3 +229,10 @@ def _messages(reply, calls):
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     last = [{"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT_TOKENS}}]
     return {**head, **stop, "content": blocks, "usage": usage}, events, [*last, {"type": "message_stop"}]
+
+
+def events_of(wire, reply):
+    """A whole reply's events, as an SDK would hand them over."""
+    speak = {"completions": _completions, "responses": _responses, "anthropic": _messages}[wire]
+    _, events, last = speak(reply, [(f"call_{name}", name, json.dumps(arguments)) for name, arguments in reply.calls])
+    return json.loads(json.dumps([event for event in events + last if isinstance(event, dict)]))

@@ -80,7 +80,7 @@ class Models:
         with closing(self._events(self.endpoint(provider), wire.PATH, body, cancelled)) as events:
             try:
                 reply = yield from wire.read(events, request.model)
-            except (AttributeError, LookupError, TypeError) as error:
+            except wires.MALFORMED as error:
                 raise CribError(f"{provider} sent a reply that is not in its format ({error!r})") from None
         if reply is None:
             raise CribError(Problem(f"{provider}'s reply broke off before its end", fix="Try again."))

@@ -26,6 +26,8 @@ class Message(NamedTuple):
 
     @property
     def text(self) -> str:
+        if len(self.parts) == 1 and isinstance(only := self.parts[0], str):  # Nearly always, and three times as fast.
+            return only
         return "".join([part for part in self.parts if isinstance(part, str)])
 
 

@@ -16,6 +16,9 @@ from toolcrib.spec.arguments import parse
 Reading = Generator[Delta | Thought, None, Reply | None]
 """It returns None if the events end before the reply does."""
 
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+"""What reading raises for events that are not in the format."""
+
 TOKEN_LIMIT = "it reached the token limit"
 _ODD = re.compile(r"[^A-Za-z0-9_-]")
 
@@ -74,8 +77,16 @@ def own_reasoning(message: Message, model: str) -> Any:
     return message.reasoning.get("data") if message.reasoning and message.reasoning.get("model") == model else None
 
 
+def words(value: object) -> str:
+    """What the format says is text. A server may send anything."""
+    if not isinstance(value, str):
+        raise TypeError(f"{type(value).__name__} in place of text")
+    return value
+
+
 def reply(model: str, text: str, calls: list[Call], reasoning: Any, usage: Usage, stopped: str) -> Reply:
-    made = () if stopped else tuple(calls)  # The last of them may be half written.
+    made = () if stopped else tuple(Call(*map(words, call)) for call in calls)  # The last may be half written.
+    usage = Usage(*(int(tokens or 0) for tokens in usage[:4]))._replace(cost=usage.cost)
     kept = {"model": model, "data": reasoning} if reasoning and made else None
     return Reply(Message("assistant", (text,) if text else (), made, kept), model, usage, stopped)
 

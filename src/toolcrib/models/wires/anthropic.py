@@ -92,7 +92,7 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
                 for key, piece in event["delta"].items():
                     pieces[event["index"], key].append(piece)
                     if key in ("text", "thinking"):
-                        yield Delta(piece) if key == "text" else Thought(piece)
+                        yield (Delta if key == "text" else Thought)(wires.words(piece))
             case "message_delta":
                 stop = event["delta"].get("stop_reason")
                 counted |= {key: number for key, number in (event.get("usage") or {}).items() if number}

@@ -85,7 +85,7 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
                 raise CribError(f"{model} failed part way: {error.get('message')}")
             finish, delta = choice.get("finish_reason") or finish, choice.get("delta") or {}
             if thought := delta.get("reasoning") or delta.get("reasoning_content"):
-                yield Thought(thought)
+                yield Thought(wires.words(thought))
             if said := _text(delta.get("content") or delta.get("refusal") or ""):
                 text.append(said)
                 yield Delta(said)
@@ -106,7 +106,7 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
 
 def _usage(counted: Json) -> Usage:
     numbers = {**counted, **(counted.get("prompt_tokens_details") or {})}
-    tokens = [numbers.get(f"{kind}_tokens") or 0 for kind in ("prompt", "completion", "cached", "cache_write")]
+    tokens = [numbers.get(f"{kind}_tokens", 0) for kind in ("prompt", "completion", "cached", "cache_write")]
     return Usage(*tokens)._replace(cost=cost if isinstance(cost := counted.get("cost"), int | float) else None)
 
 

@@ -61,10 +61,10 @@ def read(events: Iterable[Json], model: str) -> wires.Reading:
     for event in events:
         match event.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
-                text.append(event["delta"])
-                yield Delta(event["delta"])
+                text.append(wires.words(event["delta"]))
+                yield Delta(text[-1])
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
-                yield Thought(event["delta"])
+                yield Thought(wires.words(event["delta"]))
             case "response.output_item.done" if event["item"]["type"] == "function_call":
                 calls.append(Call(event["item"]["name"], event["item"]["arguments"] or "{}"))
             case "response.output_item.done" if event["item"].get("encrypted_content"):
