@@ -84,13 +84,9 @@ class Transcript:
         except OSError as error:
             raise CribError(Problem(f"cannot be saved: {error.strerror}", self.path)) from None
 
-    def _set_aside(self, entries: Sequence[Entry]) -> "Edited":
+    def _set_aside(self, entries: Sequence[Entry]) -> CribError:
         assert self.path
         aside = self.path.with_name(f"{self.path.stem}.unsaved-{os.urandom(3).hex()}.chat")
         files.write_atomic(aside, chatfile.write(entries), private=True)
         message = "was edited at its end meanwhile, so it is left as it is"
-        return Edited(Problem(message, self.path, fix=f"What was to be added is in {aside.name}."))
-
-
-class Edited(CribError):
-    """The file no longer ends with what was being answered."""
+        return CribError(Problem(message, self.path, fix=f"What was to be added is in {aside.name}."))

@@ -1,5 +1,7 @@
 """What `ask` and `chat` share: their options, and showing a turn as it happens."""
 
+import atexit
+import gc
 import json
 import signal
 import sys
@@ -45,6 +47,9 @@ def conversation_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--json", "as_events", is_flag=True, help="Print each event as a line of JSON.")
     @wraps(command)
     def gathered(workspace: Path, trust: Sequence[str], sandbox: bool, variables: Json, **others: Any) -> None:
+        # With no host, an SDK is loaded here. It makes a great many objects, which are not worth searching for garbage.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         caller = terminal_caller(command.__name__, workspace, trust=trust, sandbox=sandbox, variables=variables)
         given = Given(caller, *(others.pop(name) for name in Given._fields[1:]))
         command(**others, given=given)

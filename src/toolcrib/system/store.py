@@ -58,4 +58,6 @@ def _cause(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if re.match(r",\s*[\]}]", "," * before.endswith(",") + after):
         return "a comma before the closing bracket"
+    if after.startswith("```"):
+        return "it has a code fence"
     return "it has a comment" if after.startswith(("//", "/*", "#")) else error.msg

@@ -76,6 +76,15 @@ def test_continue_survives_the_loss_of_a_file_that_was_named(type_in, desk, mode
     assert "AAA" not in first and "BBB" in first and second == "Now?"
 
 
+def test_continue_keeps_the_variables_and_outlives_the_agent(type_in, desk, model):
+    desk.build({"agents/poet/index.yaml": "name: Poet\ninstructions: Speak in verse.\n"})
+    model.forever = "Hello."
+    type_in("I am @who", words=["--set", "who=Mia", "--agent", "poet"])
+    desk.build({"agents.txt": ""})
+    type_in("Still @who", words=["-c"])
+    assert model.said("user") == ["I am Mia", "Still Mia"] and "verse" not in model.said("system")[0]
+
+
 def test_continue_shows_what_was_typed_and_the_answer_to_it(type_in, desk, model):
     desk.write({"a.txt": "AAA"})
     model.will(call("fs_write", path="a.txt", contents="B")._replace(thinking="Hm."), "Changed.")

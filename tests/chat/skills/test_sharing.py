@@ -266,10 +266,11 @@ def test_no_index_gives_a_traceback(data):
     [
         ('{"skills": {},\n}', r"index:[12]: is not valid JSON: a comma before the closing bracket"),
         ('{\n// ours\n"skills": {}}', "index:2: is not valid JSON: it has a comment"),
+        ("```json\n{}\n```", "index:1: is not valid JSON: it has a code fence"),
         ("[" * 100_000, "index: is nested too deeply"),
         ('{"version": 2, "skills": {}}', "newer toolcrib"),
     ],
-    ids=["comma", "comment", "depth", "version"],
+    ids=["comma", "comment", "fence", "depth", "version"],
 )
 def test_a_fault_in_an_index_is_named(text, complaint):
     with pytest.raises(CribError, match=complaint):

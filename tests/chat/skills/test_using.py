@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.chat.skills.support import own, write_skill
 from tests.scripted import call
@@ -132,3 +134,14 @@ def test_the_users_own_skill_stays_in_the_conversation(desk, model):
     write_skill(own("style"), "Use short words.")
     Session(desk, model).say("/style").say("Go on.")
     assert "Use short words." in model.said("user")[0]
+
+
+@given(st.lists(st.sampled_from([*"\"' \n\\aé", "{{b}}", "$ARGUMENTS"])).map("".join))
+def test_any_arguments_fill_a_skill_or_are_too_few(desk, line):
+    write_skill(own("pair"), "<{{a}}|{{b}}>", arguments="a b")
+    try:
+        first, second = Skills(desk.work).invoke("pair", line).split("\n<", 1)[1].rpartition(">\n")[0].split("|")
+    except CribError as error:
+        assert "needs its argument" in str(error)
+    else:
+        assert first in line and second in line

@@ -88,8 +88,9 @@ class Assistant:
         self.chat = Conversation(crib, caller, Transcript(saved.file, private=True), options)
 
     def keep_choices(self) -> None:
-        options, sandbox = self.chat.options, self.chat.caller.sandbox
-        self.saved.keep({"model": options.model, "agent": options.agent, "sandbox": sandbox, "find": self._find})
+        options, caller = self.chat.options, self.chat.caller
+        chosen = {"model": options.model, "agent": options.agent, "find": self._find}
+        self.saved.keep({**chosen, "sandbox": caller.sandbox, "variables": dict(caller.variables)})
 
     def look_around(self, *, ask_git: bool = True) -> list[Problem]:
         """Read the workspace and memory afresh, and give any problem that is new.

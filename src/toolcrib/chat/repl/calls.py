@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -20,7 +19,6 @@ _EDITORS = {STOCK / "tools" / f"{name}.py" for name in ("fs_write", "fs_patch", 
 """Their diffs are known to be whole."""
 _QUOTE = "  | "
 _LONGEST_DIFFED = 5000
-_FOR_ITS_AUTHOR = re.compile(r"^\w*(Error|Exception): | \(_\w+\.py:\d+\)$")
 
 
 def line(call: Call, result: Result | None, width: int) -> Text:
@@ -96,11 +94,7 @@ def _gist(call: Call) -> str:
 def _outcome(result: Result) -> str:
     if result.outcome in ("refused", "cancelled") and "nobody to ask" not in result.text:
         return result.outcome
-    said = (
-        result.text.strip()
-        if result.ok
-        else _FOR_ITS_AUTHOR.sub("", json.loads(result.text)["error"].partition("\n")[0])
-    )
+    said = result.text.strip() if result.ok else json.loads(result.text)["error"].partition("\n")[0]
     count = said.count("\n") + 1
     return f"{count:,} lines" if result.ok and count > 1 else _flat(said)
 

@@ -27,18 +27,18 @@ _RECALLED = 2000
 def start(
     open_crib: Callable[[], Crib], caller: Caller, options: Options, *, system: str, resume: bool, find: bool
 ) -> None:
-    screen = Screen()
-    last = saved.last(caller.folder, caller.env) if resume else None
-    if last:
+    screen, crib = Screen(), open_crib()
+    if last := saved.last(caller.folder, caller.env) if resume else None:
         chosen = last.choices()
-        agent = options.agent or chosen.get("agent", "")
+        agent = options.agent or (name if crib.has_agent(name := chosen.get("agent", "")) else "")
         options = options._replace(model=options.model or chosen.get("model", ""), agent=agent)
-        caller = caller._replace(sandbox=caller.sandbox or chosen.get("sandbox", False))
+        variables = {**chosen.get("variables", {}), **caller.variables}
+        caller = caller._replace(sandbox=caller.sandbox or chosen.get("sandbox", False), variables=variables)
         find = find or chosen.get("find", False)
     with Spares() as spares:
         caller = caller._replace(ask=caller.ask and screen.ask, live=screen.tool_printed, spares=spares)
         kept = last or saved.new(caller.folder, caller.env)
-        assistant = Assistant(open_crib(), caller, options, kept, system=system, find=find)
+        assistant = Assistant(crib, caller, options, kept, system=system, find=find)
         _greet(assistant, screen)
         if resume:
             _recall(assistant, screen)
