@@ -186,6 +186,15 @@ def test_a_call_is_approved_refused_or_dropped_with_its_page(crib, serve, visit)
     assert (crib.work / "marks").read_text() == "allowed\n"
 
 
+def test_a_call_that_is_allowed_is_shown_as_running(serve, visit):
+    page = visit(serve({"tools/hush.sh": "# @describe Wait.\n# @meta confirm\nsleep 60\n"}).workbench.link)
+    go(page, "hush")
+    press(page, "Run")
+    expect(page.locator(".status")).to_have_text("waiting for approval")
+    press(page.get_by_role("dialog"), "Allow")
+    expect(page.locator(".status")).to_have_text("running")
+
+
 def test_saving_a_script_updates_the_page_or_shows_the_error_at_its_line(crib, serve, visit):
     page = visit(serve().workbench.link)
     go(page, "add")
@@ -247,6 +256,20 @@ def test_a_chat_streams_calls_tools_asks_and_remembers(crib, model, serve, visit
     say(page, "Afresh.")
     expect(page.locator(".reply .notice")).to_contain_text("no such luck")
     assert model.said("user") == ["Afresh."]
+
+
+def test_a_stream_of_many_pieces_is_laid_out_by_the_frame_and_not_by_the_piece(model, serve, visit):
+    page = visit(serve().workbench.link)
+    go(page, "helper")
+    model.will("word " * 3000)
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
+    press(page, "Say hello.")
+    expect(page.locator(".words > p")).to_be_attached()
+    metrics = {one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]}
+    assert metrics["LayoutCount"] < 1500
+    at_end = "(element) => element.scrollHeight - element.scrollTop - element.clientHeight < 2"
+    eventually(lambda: page.locator(".messages").evaluate(at_end))
 
 
 def test_an_agent_shows_its_instructions_findings_and_documents(serve, visit):

@@ -77,6 +77,7 @@ class Session:
                 if isinstance(news, Question):
                     emit({"event": "waiting", "tool": news.tool})
                     pending.answer(await self.station.approvals.ask(news, self.approvers(), self.asker))
+                    emit({"event": "answered"})
         except BaseException:
             pending.stop()
             raise

@@ -1,7 +1,7 @@
 // A streamed conversation with an agent. It lasts as long as the page does.
 
 import { json, markdown } from "./code.js";
-import { button, chip, duration, failure, fill, h } from "./dom.js";
+import { button, chip, duration, failure, fill, follow, h } from "./dom.js";
 import { variableFields } from "./form.js";
 import { outcome, resultBody } from "./result.js";
 
@@ -30,12 +30,17 @@ export function chatPanel(agent) {
     messages.scrollTop = messages.scrollHeight;
     [input.value, isFirst, send.hidden, stop.hidden] = ["", false, true, false];
     const show = replyWriter(reply);
+    const onEvent = (event) => {
+      follow(messages);
+      show(event);
+    };
     try {
-      await ctx.request("chat", args, { signal, onEvent: (event) => following(messages, () => show(event)) });
+      await ctx.request("chat", args, { signal, onEvent });
     } catch (error) {
       if (!reply.firstChild && !signal.aborted) input.value ||= text;
       reply.querySelectorAll(".busy").forEach((running) => running.replaceWith(outcome("cancelled")));
-      following(messages, () => reply.append(signal.aborted ? h("p.hint", {}, "Stopped.") : failure(error)));
+      follow(messages);
+      reply.append(signal.aborted ? h("p.hint", {}, "Stopped.") : failure(error));
     }
     [turn, reply.ariaBusy, send.hidden, stop.hidden] = [null, false, false, true];
   }
@@ -67,24 +72,17 @@ export function chatPanel(agent) {
   return { element: h("section.card.chat", {}, top, drawer, messages, composer), update, variables: () => variables.read() };
 }
 
-/** Keep the end in view, unless the reader has scrolled away from it. */
-function following(element, change) {
-  const wasAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 60;
-  change();
-  if (wasAtEnd) element.scrollTop = element.scrollHeight;
-}
-
 function replyWriter(reply) {
   const unanswered = [];
   let words, thought;
   const handlers = {
     thought({ text }) {
-      if (!thought) reply.append(h("details.thought", {}, h("summary", {}, "Thinking"), (thought = h("p"))));
-      thought.append(text);
+      if (!thought) reply.append(h("details.thought", {}, h("summary", {}, "Thinking"), (thought = h("p", {}, new Text()))));
+      thought.firstChild.appendData(text);
     },
     text({ text }) {
-      if (!words) reply.append((words = h(".words.streaming")));
-      words.append(text);
+      if (!words) reply.append((words = h(".words.streaming", {}, new Text())));
+      words.firstChild.appendData(text);
     },
     reply({ text, markdown: tree }) {
       words?.remove();

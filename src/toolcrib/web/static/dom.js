@@ -76,6 +76,22 @@ export function tabs(panels, onShow = () => {}) {
   return Object.assign(self, { badge, element: h("", {}, h(".tabs", { role: "tablist", onkeydown }, buttons), pages) });
 }
 
+const followed = new WeakSet();
+
+/**
+ * Call this before adding to an element, to keep its end in view unless the reader has scrolled away.
+ * It measures once a frame: measuring lays the page out, and a stream can have thousands of pieces a second.
+ */
+export function follow(element) {
+  if (followed.has(element)) return;
+  followed.add(element);
+  const wasAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 60;
+  requestAnimationFrame(() => {
+    followed.delete(element);
+    if (wasAtEnd) element.scrollTop = element.scrollHeight;
+  });
+}
+
 /** A function that shows what `load` gives, or its error, unless a later load has been started. */
 export function loader(element, load) {
   let latest = 0;

@@ -1,7 +1,7 @@
 // A call's result, and a call under way.
 
 import { json } from "./code.js";
-import { button, chip, copier, count, duration, failure, fill, h } from "./dom.js";
+import { button, chip, copier, count, duration, failure, fill, follow, h } from "./dom.js";
 
 const LONGEST = 100_000;
 
@@ -50,18 +50,17 @@ export function resultCard(invitation) {
     isRunning = true;
     const stopper = new AbortController();
     const streams = { 1: "", 2: "" };
-    const printed = h("pre.code.printed");
+    const [printed, running] = [h("pre.code.printed"), chip("running", "busy")];
     const show = (more, ...body) => fill(element, h("header", {}, h("h2", {}, "Result"), status, more), body);
 
     function onEvent({ event, stream, text }) {
-      fill(status, event === "waiting" ? chip("waiting for approval", "warn") : chip("running", "busy"));
-      if (event !== "printed") return;
+      if (event !== "printed") return fill(status, event === "waiting" ? chip("waiting for approval", "warn") : running);
       streams[stream] += text;
+      follow(printed);
       printed.textContent = (printed.textContent + text).slice(-LONGEST / 10);
-      printed.scrollTop = printed.scrollHeight;
     }
 
-    fill(status, chip("running", "busy"));
+    fill(status, running);
     show(button("quiet", "Stop", () => stopper.abort()), printed);
     element.scrollIntoView({ block: "nearest" });
     try {
