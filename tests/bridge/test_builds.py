@@ -84,8 +84,8 @@ def test_no_secret_is_written_down_or_shown(crib, home):
     server = careless("--password", secrets[2], env={"API_TOKEN": "${TOKEN}", "OTHER": secrets[1]})
     shown = configure(crib, [leaky, *TOOLS], s=server).write({".env": f"TOKEN={secrets[0]}"}).toolcrib("build").stderr
     assert ask(crib, "s_about")["env"]["API_TOKEN"] == secrets[0]
-    shown += ask(crib, "s_fail")["error"] + ask(crib, "s_crash")["error"]
     assert ask(crib, "s_echo", {"learnt": secrets})["arguments"] == {"learnt": secrets}
+    shown += ask(crib, "s_fail")["error"] + ask(crib, "s_crash")["error"]
     shown += crib.write({"down": ""}).toolcrib("build").stderr
     assert all(said in shown for said in ("denied", "out of memory «secret»", "cannot sign in with «secret»"))
     files = [

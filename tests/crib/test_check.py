@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.support import run
+from toolcrib.crib.check import check
 from toolcrib.system.files import STOCK
 
 NEEDY = '''
@@ -26,6 +27,12 @@ def test_check_finds_what_would_fail_and_says_how_to_mend_it(crib):
     for said in ("does not describe: what", ".env:2: warning", ".env:3: warning: a crib cannot set TOOLCRIB_TRUST"):
         assert said in done.stderr
     assert "tokens" in done.stdout and "what is this" not in done.stderr
+
+
+def test_a_module_that_a_script_finds_in_its_crib_is_not_missing(crib):
+    script = 'import sys\nsys.path.append(ROOT)\nimport utils.rpc, utils.gone\ndef run(): "Do it."\n'
+    problems = check(crib.write({"tools/a.py": script, "utils/rpc.py": ""}).root).problems
+    assert [problem.message for problem in problems if problem.path] == ["utils.gone is not installed"]
 
 
 @pytest.mark.slow

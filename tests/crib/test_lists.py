@@ -1,11 +1,12 @@
 import shlex
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from toolcrib.crib.build import build
-from toolcrib.crib.lists import read_list
+from toolcrib.crib.lists import parse_list
 
 TOOL = 'def run(zone: str = "UTC", n: int = 1):\n    """Do it."""\n    return [zone, n]\n'
 
@@ -71,14 +72,11 @@ def test_a_pattern_skips_what_cannot_run_here_and_says_so(crib):
 
 
 @given(st.text(st.sampled_from("ab =!#*'\"\\\t\n[é:")) | st.text())
-def test_each_line_is_an_entry_a_problem_or_a_comment(tmp_path, text):
-    (tmp_path / "list").write_bytes(f"#\n{text}".encode())
-    entries, problems = read_list(tmp_path / "list")
+def test_each_line_is_an_entry_a_problem_or_a_comment(text):
     lines = [line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"]
-    assert len(entries) + len(problems) == len(lines)
+    assert sum(map(len, parse_list(text, Path()))) == len(lines)
 
 
 @given(st.text(st.characters(exclude_characters="\r\n", codec="utf-8")))
-def test_any_quoted_value_can_be_bound(tmp_path, value):
-    (tmp_path / "list").write_bytes(f"new = old x={shlex.quote(value)} # why".encode())
-    assert read_list(tmp_path / "list")[0][0].bound == {"x": value}
+def test_any_quoted_value_can_be_bound(value):
+    assert parse_list(f"new = old x={shlex.quote(value)} # why", Path())[0][0].bound == {"x": value}

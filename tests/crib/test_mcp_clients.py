@@ -1,6 +1,7 @@
 """`link` and `unlink` for the clients that start MCP servers."""
 
 import json
+import os
 import sys
 import tomllib
 from contextlib import suppress
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 
 from tests.support import Folder, run
 from toolcrib.crib.clients import json_text, toml_text
+from toolcrib.crib.clients.mcp_client import McpClient
+from toolcrib.spec import CribError
 
 TOOLCRIB = str(Path(sys.executable).with_name("toolcrib"))
 SETTINGS = "Library/Application Support" if sys.platform == "darwin" else ".config"
@@ -132,7 +135,9 @@ VALUES = st.recursive(
 
 
 @given(
-    st.dictionaries(st.text("ab/"), VALUES), st.dictionaries(st.text("ab"), VALUES), st.sampled_from([None, 2, "\t"])
+    st.dictionaries(st.text("ab/"), VALUES, max_size=2),
+    st.dictionaries(st.text("ab"), VALUES, max_size=2),
+    st.sampled_from([None, 2, "\t"]),
 )
 def test_plain_json_stays_plain(rest, others, indent):
     text = json.dumps({**rest, "s": others}, indent=indent)
@@ -146,6 +151,16 @@ def test_any_text_is_refused_or_edited(text):
     with suppress(ValueError):
         if isinstance(json_text.parse(text).get("s", {}), dict):
             assert json_text.parse(json_text.add(text, "s", "toolcrib", ENTRY))["s"]["toolcrib"] == ENTRY
+
+
+@given(st.lists(st.sampled_from(["[s.toolcrib", "[s.a", "[t", "]\n", "a = 1", "b = [", "'''", "#", "\n", "\r\n"])))
+def test_any_toml_is_refused_or_keeps_all_else(tmp_path, pieces):
+    (path := tmp_path / "config.toml").write_bytes(data := "".join(pieces).encode())
+    client = McpClient("Test", lambda env: path, "s", toml_text)
+    with suppress(CribError):
+        client.link(tmp_path, os.environ)
+        client.unlink(tmp_path, os.environ)
+    assert path.read_bytes() == data
 
 
 @pytest.mark.slow

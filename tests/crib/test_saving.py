@@ -128,9 +128,12 @@ def test_a_lone_cr_in_a_script_stays(crib):
         ("tools/a.py", "", "# @env A{n}\n", "def run(): 'Do it.'"),
         ("tools/a.sh", "# @describe Do it.\n", "# @meta require-tools a{n}\n", ""),
         ("tools/a.js", "/** Do it.\n", " * @env A{n}\n", "*/ exports.run = () => 1;"),
+        ("tools/a.js", "/** Do it. @param ", "{{[{{@link ", "*/ exports.run = (a) => 1;"),
+        ("tools/a.py", "def run(a):\n 'Do it.\\nArgs:\\n a ", "(, optional", "'"),
+        ("mcp.json", '{"mcpServers": {"s": {"command": "none", "args": ["', "${{a:-://a:", '"]}}}'),
     ],
 )
-def test_a_long_file_is_not_gone_through_again_for_each_line(crib, name, start, piece, end):
+def test_a_long_file_is_not_gone_through_again_from_each_place(crib, name, start, piece, end):
     # That would outlast the tests' timeout.
     text = start + "".join(piece.format(n=n) for n in range(80_000)) + end
     assert check(crib.write({name: text.encode()}).root).problems

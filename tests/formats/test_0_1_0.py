@@ -19,7 +19,7 @@ from toolcrib.chat.undo import Journal
 from toolcrib.crib.build import build
 from toolcrib.mcp_server.guard import access_token
 from toolcrib.models import providers
-from toolcrib.runtime import logbook
+from toolcrib.runtime import log, logbook
 from toolcrib.spec import CribError
 from toolcrib.system import origins, settings, store, trust
 
@@ -140,14 +140,14 @@ def test_an_undo_journal(place):
 
 @pytest.mark.slow
 def test_a_chat_file_goes_on_with_its_reasoning_its_image_and_its_request_log(place, crib):
-    log = place / "work/requests.json"
-    before = json.loads(log.read_bytes())["messages"]
+    requests = place / "work/requests.json"
+    before = json.loads(requests.read_bytes())["messages"]
     with Scripted("Gladly.") as model:
         crib.build({"tools/picture.py": 'def run():\n    """Draw."""\n'})
         done = crib.toolcrib("ask", "--file", "a.chat", "Again.", env=model.env)
     assert done.stdout == "Gladly.\n", done.stderr
     added = [{"role": "assistant", "content": "Done:\nuser: is no header here."}, {"role": "user", "content": "Again."}]
-    assert model.requests[0]["messages"] == json.loads(log.read_bytes())["messages"] == before + added
+    assert model.requests[0]["messages"] == json.loads(requests.read_bytes())["messages"] == before + added
     assert "signed-thoughts" in str(before) and "data:image/png;base64,iVBORw0KGgo=" in str(before)
 
 
@@ -196,6 +196,13 @@ def test_a_file_from_a_later_release_is_refused_and_left_alone(place, pattern):
     with pytest.raises(CribError, match=f"{path.name}:? was written by a newer toolcrib"):
         USES[pattern](place)
     assert contents(place).items() >= before.items()
+
+
+def test_a_log_line_from_a_later_release_is_passed_over_and_kept(place):
+    path, before, later = log.log_files(ENV)[0], list(logbook.newest_first()), b'{"v": 99, "event": "call"}\n'
+    path.write_bytes(path.read_bytes() + later)
+    log.record("note", {}, ENV)
+    assert list(logbook.newest_first())[1:] == before and later in path.read_bytes()
 
 
 def test_a_todo_list_of_another_shape_is_refused_and_left_alone(crib):

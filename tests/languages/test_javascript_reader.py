@@ -46,6 +46,7 @@ def test_ways_to_export_run(crib, source):
         "// Do the job.\nexports.run = () => 1;",
         "/**\n * @meta read-only\n * Do the job.\n * @returns {number} One\n */\nexports.run = () => 1;",
         "/** @description Do the job. */\nexports.run = () => 1;",
+        "/**\n * @describe Do the job.\n */\nexports.run = () => 1;",
         "#!/usr/bin/env node\n// Do the job.\nconst fs = require('fs');\nexports.run = () => 1;",
     ],
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolcrib.crib import reading
 from toolcrib.crib.envfile import dotenv_problems, read_dotenv
 from toolcrib.crib.library import Library
-from toolcrib.crib.lists import is_switched_off, read_list
+from toolcrib.crib.lists import read_list
 from toolcrib.crib.needs import interpreter_finder
 from toolcrib.crib.selection import Supply, name_problem, select, unique
 from toolcrib.crib.shelf import GENERATED, Shelf
@@ -65,19 +65,17 @@ def _bridged(site: Site, problems: list[Problem], connect: bool) -> dict[str, To
 
 
 def _definitions(shelf: Shelf, problems: list[Problem]) -> Iterator[Agent]:
-    entries, found = read_list(shelf.root / "agents.txt")
+    entries, _, found = read_list(shelf.root / "agents.txt")
     problems += found
-    exclusions = [entry for entry in entries if entry.off]
     folders: dict[str, Path] = {}
     for entry in entries:
         name = entry.target.rstrip("/")
         if entry.name or entry.bound:
             problems.append(entry.problem("an agent cannot be renamed or bound", "Write its folder's name alone."))
-        elif entry.is_pattern and not entry.off:
+        elif entry.is_pattern:
             own = (n for n, folder in shelf.agents.items() if n[0] != "_" and not _is_leftover(folder))
-            wanted = (n for n in own if entry.matches(n) and not is_switched_off(n, entry, exclusions))
-            folders |= {n: shelf.agents[n] for n in wanted}
-        elif not entry.off and not is_switched_off(name, entry, exclusions):
+            folders |= {n: shelf.agents[n] for n in own if entry.takes(n)}
+        elif not entry.is_switched_off(name):
             own_folder = shelf.agents.get(name)
             folder = own_folder if own_folder and not _is_leftover(own_folder) else shelf.stock_agents.get(name)
             if folder:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from toolcrib.crib.lists import is_switched_off, read_list
+from toolcrib.crib.lists import read_list
 from toolcrib.crib.selection import name_problem
 from toolcrib.crib.shelf import Shelf
 from toolcrib.languages import SUFFIXES, language
@@ -68,9 +68,7 @@ def new_agent(root: Path, name: str, suffix: str) -> Path:
 def switch_on(path: Path) -> None:
     """Add a script or an agent's folder to its crib's list, unless the list already takes it in."""
     listing, name = path.parent.with_suffix(".txt"), path.name
-    entries, _ = read_list(listing)
-    exclusions = [entry for entry in entries if entry.off]
-    if not any(not e.off and e.matches(name) and not is_switched_off(name, e, exclusions) for e in entries):
+    if not any(entry.takes(name) for entry in read_list(listing).entries):
         text = read_text(listing) if listing.exists() else ""
         write_atomic(listing, f"{text.rstrip()}\n{name}\n".lstrip())
 

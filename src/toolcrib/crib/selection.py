@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolcrib.crib.library import Library
-from toolcrib.crib.lists import Entry, is_switched_off, read_list
+from toolcrib.crib.lists import Entry, read_list
 from toolcrib.crib.shelf import Shelf
 from toolcrib.languages import SUFFIXES, Site
 from toolcrib.spec import Agent, CribError, Meta, Problem, Tool, object_schema
@@ -34,18 +34,14 @@ class Supply(NamedTuple):
 
 def select(path: Path, supply: Supply, *, all_bridged: bool = False) -> list[Tool]:
     """The tools of one list. With `all_bridged`, one that names no outside server gets the tools of all."""
-    entries, problems = read_list(path)
+    entries, exclusions, problems = read_list(path)
     supply.problems.extend(problems)
-    exclusions = [entry for entry in entries if entry.off]
-    if all_bridged and not any(entry.target.startswith("mcp:") and not entry.off for entry in entries):
-        entries.append(Entry("mcp:*", path, 0, "", {}, off=False))
+    if all_bridged and not any(entry.target.startswith("mcp:") for entry in entries):
+        entries.append(Entry("mcp:*", path, 0, "", {}, exclusions))
     chosen: list[tuple[Entry, Tool]] = []
     for entry in entries:
         try:
-            if entry.is_pattern and not entry.off:
-                chosen += ((entry, tool) for tool in _matching(entry, exclusions, supply))
-            elif not entry.off:
-                chosen += ((entry, tool) for tool in _named(entry, exclusions, supply))
+            chosen += ((entry, tool) for tool in (_matching if entry.is_pattern else _named)(entry, supply))
         except CribError as error:
             supply.problems.extend(p if p.path else entry.problem(p.message, p.fix) for p in error.problems)
     named = {tool.name for entry, tool in chosen if not entry.is_pattern}
@@ -76,15 +72,12 @@ def name_problem(name: str, path: Path) -> Problem | None:
     return Problem(f"model providers refuse the name {name!r}", path, fix=fix)
 
 
-def _matching(entry: Entry, exclusions: list[Entry], supply: Supply) -> Iterator[Tool]:
-    def wanted(name: str) -> bool:
-        return entry.matches(name) and not is_switched_off(name, entry, exclusions)
-
+def _matching(entry: Entry, supply: Supply) -> Iterator[Tool]:
     if entry.target.startswith("mcp:"):
-        yield from (tool for key, tool in supply.bridged.items() if wanted(key))
+        yield from (tool for key, tool in supply.bridged.items() if entry.takes(key))
         return
     for name, path in supply.shelf.scripts.items():
-        if not name.startswith("_") and wanted(name):
+        if not name.startswith("_") and entry.takes(name):
             for tool in _read(path, supply):
                 missing = (program for program in tool.meta.programs if not which(program, supply.site.env))
                 if program := supply.absent_interpreter(tool) or next(missing, None):
@@ -93,7 +86,7 @@ def _matching(entry: Entry, exclusions: list[Entry], supply: Supply) -> Iterator
                     yield tool
 
 
-def _named(entry: Entry, exclusions: list[Entry], supply: Supply) -> list[Tool]:
+def _named(entry: Entry, supply: Supply) -> list[Tool]:
     target = entry.target
     if target.startswith("agent:"):
         tools, listed = [_agent_as_tool(target.removeprefix("agent:"), supply)], target
@@ -102,7 +95,7 @@ def _named(entry: Entry, exclusions: list[Entry], supply: Supply) -> list[Tool]:
     elif path := supply.shelf.look_up(target):
         stem, suffix = os.path.splitext(os.path.basename(target))
         listed = (stem if suffix in SUFFIXES else stem + suffix) + path.suffix
-        if is_switched_off(listed, entry, exclusions):
+        if entry.is_switched_off(listed):
             return []
         tools = [tool._replace(name=Path(listed).stem) for tool in _read(path, supply)]
     elif tools := [tool for tool in supply.bridged.values() if tool.name == target]:
@@ -112,7 +105,7 @@ def _named(entry: Entry, exclusions: list[Entry], supply: Supply) -> list[Tool]:
         raise CribError(
             Problem(f"there is no tool {target}", fix=fix or "Put the script in tools/, or remove this line.")
         )
-    if is_switched_off(listed, entry, exclusions):
+    if entry.is_switched_off(listed):
         return []
     return [tool.bind(entry.bound, name=entry.name) for tool in tools]
 

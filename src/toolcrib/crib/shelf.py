@@ -64,12 +64,16 @@ class Shelf:
         return next(iter(own + stock if stock or stem == name else ()), None)
 
 
+def is_script_name(name: str) -> bool:
+    return name.endswith(_ENDINGS) and not name.endswith(".d.ts")
+
+
 def _with_stem(root: Path, names: Container[str], stem: str) -> list[Path]:
     return [root / "tools" / (stem + suffix) for suffix in SUFFIXES if stem + suffix in names]
 
 
 def _is_script(entry: os.DirEntry[str]) -> bool:
-    return entry.name.endswith(_ENDINGS) and not entry.name.endswith(".d.ts") and not entry.is_dir()
+    return is_script_name(entry.name) and not entry.is_dir()
 
 
 def _entries(folder: Path, wanted: Callable[[os.DirEntry[str]], bool]) -> dict[str, Path]:

@@ -65,7 +65,7 @@ class _Ours:
 
     @cached_property
     def _renamed(self) -> dict[str, Path]:
-        return {folded(entry.name): entry.path for entry in read_list(self._root / "tools.txt")[0] if entry.name}
+        return {folded(entry.name): entry.path for entry in read_list(self._root / "tools.txt").entries if entry.name}
 
     @cached_property
     def _loaded(self) -> dict[str, Path]:

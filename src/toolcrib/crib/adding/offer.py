@@ -1,22 +1,20 @@
 """What a repository offers. An item is one name in its `tools/`, `agents/` or `utils/`: a file, or a whole folder."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from toolcrib.crib.adding.mentions import is_code, mentioned
-from toolcrib.crib.lists import Entry, is_switched_off, read_list
-from toolcrib.crib.shelf import GENERATED, STOCK_ALIASES, Shelf
-from toolcrib.languages import SUFFIXES
+from toolcrib.crib.lists import Entry, parse_list
+from toolcrib.crib.shelf import GENERATED, STOCK_ALIASES, Shelf, is_script_name
 from toolcrib.spec import CribError, Problem
 from toolcrib.spec.problem import did_you_mean
 from toolcrib.system import trees
+from toolcrib.system.files import decode
 from toolcrib.system.secrets import is_secret_name
 from toolcrib.system.snapshots import Snapshot
 from toolcrib.system.trees import Tree
 
-# Generated, or able to run without a call: a package manager's folder holds programs that we look for by name.
 # Beside the user's own scripts, these would change how those are run.
 _SETTINGS = {"package.json", "tsconfig.json", "jsconfig.json", "bunfig.toml", "pyproject.toml", "uv.toml"}
 
@@ -29,7 +27,7 @@ class Offer:
         for path in filter(_is_wanted, snapshot.entries):
             self._paths.setdefault("/".join(path.split("/")[:2]), []).append(path)
         public = [item for item in self._paths if not name_of(item).startswith("_")]
-        self.tools = [i for i in public if i.startswith("tools/") and i in snapshot.entries and _is_script(i)]
+        self.tools = [i for i in public if i.startswith("tools/") and i in snapshot.entries and is_script_name(i)]
         self.agents = [i for i in public if i.startswith("agents/") and f"{i}/index.yaml" in snapshot.entries]
         self._by_name: dict[str, list[str]] = {}
         for item in self._paths:
@@ -73,16 +71,14 @@ class Offer:
             names = mentioned(path, file.data) - beside if is_code(path) else ()
             yield from (need for name in names for need in self._by_name.get(name, ()))
         if item in self.agents and (listing := f"{item}/tools.txt") in files:
-            entries = _entries(files[listing].data)
-            exclusions = [entry for entry in entries if entry.off]
-            yield from (need for entry in entries if not entry.off for need in self._listed(entry, exclusions))
+            for entry in parse_list(decode(files[listing].data, Path(listing)), Path(listing)).entries:
+                yield from self._listed(entry)
 
-    def _listed(self, entry: Entry, exclusions: list[Entry]) -> Iterator[str]:
+    def _listed(self, entry: Entry) -> Iterator[str]:
         if (agent := entry.target.replace("agent:", "agents/", 1)) in self.agents:
             yield agent
         entry = entry._replace(target=entry.target.removeprefix("./").removeprefix("tools/"))
-        matching = (tool for tool in self.tools if entry.matches(name_of(tool)))
-        yield from (tool for tool in matching if not is_switched_off(name_of(tool), entry, exclusions))
+        yield from (tool for tool in self.tools if entry.takes(name_of(tool)))
 
 
 def name_of(item: str) -> str:
@@ -94,20 +90,10 @@ def label_of(item: str) -> str:
     return os.path.splitext(name_of(item))[0] if item.startswith("tools/") else name_of(item)
 
 
-def _entries(listing: bytes) -> list[Entry]:
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(listing)
-        file.flush()
-        return read_list(Path(file.name))[0]
-
-
-def _is_script(name: str) -> bool:
-    return name.endswith(tuple(SUFFIXES)) and not name.endswith(".d.ts")
-
-
 def _is_wanted(path: str) -> bool:
     top, *rest = path.split("/")
     if top not in ("tools", "agents", "utils") or not rest or (top != "agents" and rest[0].lower() in _SETTINGS):
         return False
+    # What is generated may run without a call: node_modules holds programs that we look for by name.
     is_hidden = any(part.startswith(".") or part.lower() in GENERATED or is_secret_name(part) for part in rest)
     return not (is_hidden or path.lower().endswith(".pyc"))

@@ -42,8 +42,8 @@ def check(root: Path, env: Env) -> list[Problem]:
     folder = _functions_dir(env)
     if folder.resolve() in (root, root / VIEW) or not (which("aichat", env) or _is_ours(folder)):
         return []
-    state = f"uses {folder.resolve()}" if folder.exists() else "has no functions folder that exists"
-    return [Problem(f"AIChat {state}, and not this crib", fix="Run `toolcrib link aichat`.", warning=True)]
+    state = f"uses {folder.resolve()}, and not this crib" if folder.exists() else "is not linked to any crib"
+    return [Problem(f"AIChat {state}", fix="Run `toolcrib link aichat`.", warning=True)]
 
 
 def _is_ours(folder: Path) -> bool:

@@ -91,9 +91,16 @@ def _needs(sources: Sources, functions: set[str]) -> Iterator[_Need]:
             seen.update(new)
             pending += new
             if not helpers:
-                yield _Need(each.name, module.path, each.line, certain and traceable)
+                if traceable or not _is_in_crib(each.name, sources.site.root):
+                    yield _Need(each.name, module.path, each.line, certain and traceable)
             elif "run" not in helpers[0].names and "." not in helpers[0].name:
                 yield _Need(helpers[0].name, module.path, each.line, certain, helpers[0].path)
+
+
+def _is_in_crib(name: str, root: Path) -> bool:
+    """Scripts for llm-functions add its root or `utils/` to `sys.path`."""
+    stem = name.replace(".", "/")
+    return any((folder / file).exists() for folder in (root, root / "utils") for file in (stem, f"{stem}.py"))
 
 
 def _expected(module: Module, sources: Sources) -> list[Import]:
