@@ -16,10 +16,10 @@ def matcher(glob: str) -> Callable[[str], object]:
         fits = matcher(glob[1:])
         return lambda path: not fits(path)
     if re.fullmatch(r"\*\.\w+(?:, ?\*\.\w+)+", glob):  # `*.js, *.ts` is never meant as one name.
-        glob = "{" + glob.replace(" ", "") + "}"
+        glob = "{" + glob + "}"
     if glob.startswith(("/", "~/", "../")):
         raise ValueError(f"The pattern {glob!r} must be relative. Give the folder to look in as the path.")
-    globs = list(islice(_expand(glob[:_LENGTH]), _ALTERNATIVES + 1))
+    globs = list(islice(expand(glob[:_LENGTH]), _ALTERNATIVES + 1))
     if len(glob) > _LENGTH or len(globs) > _ALTERNATIVES:
         raise ValueError(f"The pattern is over the limit of {_LENGTH} characters or {_ALTERNATIVES} alternatives.")
     rooted = (re.sub(r"^\./", "/", each) + ("**" if each.endswith("/") else "") for each in globs)
@@ -45,13 +45,14 @@ def gitignore(text: str) -> Callable[[str], bool | None]:
     return lambda path: rules[found.lastindex - 1][1] if (found := fits(path)) and found.lastindex else None
 
 
-def _expand(glob: str) -> Iterator[str]:
+def expand(glob: str) -> Iterator[str]:
     """`*.{js,ts}` as `*.js` and `*.ts`."""
     pending = [glob]
     while pending:
         glob = pending.pop()
         if braces := re.search(r"\{([^{},]*,[^{}]*)\}", glob):
-            pending += [glob[: braces.start()] + each + glob[braces.end() :] for each in braces[1].split(",")]
+            choices = braces[1].split(",")[: _ALTERNATIVES + 1]
+            pending += [glob[: braces.start()] + each.strip() + glob[braces.end() :] for each in reversed(choices)]
         else:
             yield glob
 

@@ -99,10 +99,11 @@ def test_without_the_extra_only_a_chosen_model_is_missed(library, monkeypatch):
     monkeypatch.delenv("TOOLCRIB_EMBEDDING_MODEL")
     assert library.write(FILES).index() == ""
     monkeypatch.setenv("TOOLCRIB_EMBEDDING_MODEL", semantic.DEFAULT_MODEL)
-    assert "Install toolcrib[semantic]" in library.index()
+    assert "needs onnxruntime" in library.index()
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="onnxruntime has no wheels for this Python")
 def test_a_model_that_cannot_be_downloaded_fails_no_build_and_delays_no_search(library, site, home):
     env = {"TOOLCRIB_EMBEDDING_MODEL": None, "HF_HOME": home / "models", "HF_ENDPOINT": site.url}
     built = library.write(FILES).crib.toolcrib("build", env=env)
@@ -114,6 +115,7 @@ def test_a_model_that_cannot_be_downloaded_fails_no_build_and_delays_no_search(l
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="onnxruntime has no wheels for this Python")
 def test_the_default_model(library, monkeypatch):
     monkeypatch.delenv("TOOLCRIB_EMBEDDING_MODEL")
     assert library.write({**FILES, "docs/long.md": "語" * 1400}).index() == ""

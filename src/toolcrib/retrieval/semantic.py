@@ -62,7 +62,8 @@ def chosen_model(env: Env) -> Model | None:
         return None
     if not all(map(find_spec, _EXTRA[:1] if url else _EXTRA)):
         if name or url:
-            raise CribError(Problem("semantic search is not installed", fix="Install toolcrib[semantic]."))
+            missing = ", ".join(module for module in _EXTRA if not find_spec(module))
+            raise CribError(Problem(f"semantic search needs {missing}", fix="Install toolcrib's `semantic` extra."))
         return None
     if url and not name:
         raise CribError(Problem("embedding_url is set, but no model is", fix="Set embedding_model as well."))

@@ -3,13 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from toolcrib.retrieval import ignored, search_tool
+from toolcrib.retrieval.ignored import globs
 from toolcrib.retrieval.watch import Watch, stamp
 from toolcrib.spec import Agent, CribError, Problem
 from toolcrib.system import origins, secrets, trust
@@ -17,7 +18,6 @@ from toolcrib.system.files import read_text
 from toolcrib.system.home import Env, home_dir
 
 _MOST_ALTERNATIVES = 200
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _WILD = re.compile(r"[*?[]")
 
 
@@ -117,7 +117,8 @@ class _Walker:
     def _take_files(self, entry: str) -> None:
         warned = len(self.found.problems)
         text = f"{home_dir(self._shelf.env)}{entry[1:]}" if entry.partition("/")[0] == "~" else entry
-        spellings = _alternatives(text) if not os.path.exists(os.path.join(self._folder, text)) else [text]
+        is_literal = os.path.exists(os.path.join(self._folder, text))
+        spellings = [text] if is_literal else islice(globs.expand(text), _MOST_ALTERNATIVES)
         matches = sum(self._match(spelling) for spelling in spellings if _can_be_a_path(spelling))
         if not matches and len(self.found.problems) == warned:
             fix = "Paths start from the agent's folder. Folders and patterns skip hidden, ignored and secret files."
@@ -233,19 +234,6 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:
         return False
-
-
-def _alternatives(pattern: str) -> Iterator[str]:
-    """`*.{md,txt}` is `*.md` and `*.txt`."""
-    pending, made = [pattern], 0
-    while pending and made < _MOST_ALTERNATIVES:
-        text = pending.pop()
-        if braces := _BRACES.search(text):
-            choices = braces[1].split(",")[:_MOST_ALTERNATIVES]
-            pending += (text[: braces.start()] + choice.strip() + text[braces.end() :] for choice in reversed(choices))
-        else:
-            made += 1
-            yield text
 
 
 def _spread(left: set[tuple[str, ...]]) -> set[tuple[str, ...]]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
-import Stemmer
+import snowballstemmer
 
 _LONGEST_TERM = 80
 _REMEMBERED = 400_000
@@ -25,7 +25,8 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]
 _IGNORED = re.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad]|(?<=\w)['’]s\b")
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
-_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer = snowballstemmer.stemmer("english")
+_stemmer.maxCacheSize = 0  # Words are remembered here, and its own cache is slow.
 _stemming = threading.Lock()
 
 
