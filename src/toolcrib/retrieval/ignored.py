@@ -10,9 +10,9 @@ from toolcrib.retrieval import stock
 from toolcrib.retrieval.watch import Watch
 
 if TYPE_CHECKING:
-    import _globs as globs
+    import _globs
 else:
-    globs = stock.helper("_globs")
+    _globs = stock.helper("_globs")
 
 _FILES = (".gitignore", ".ignore")
 _NEVER = {"node_modules", "__pycache__"}
@@ -42,8 +42,8 @@ def within(folder: str, names: Container[str], outer: Rules, watch: Watch, *, sp
             with suppress(OSError):
                 lines += Path(path).read_text("utf-8-sig", errors="replace").splitlines()
     if spared:
-        lines = [line for line in lines if not globs.gitignore(line)(spared)]
-    return ((os.path.join(folder, ""), globs.gitignore("\n".join(lines))), *outer) if lines else outer
+        lines = [line for line in lines if not _globs.gitignore(line)(spared)]
+    return ((os.path.join(folder, ""), _globs.gitignore("\n".join(lines))), *outer) if lines else outer
 
 
 def is_ignored(path: str, is_folder: bool, rules: Rules) -> bool:

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from toolcrib.retrieval import ignored, search_tool
-from toolcrib.retrieval.ignored import globs
+from toolcrib.retrieval import ignored, search_tool, stock
 from toolcrib.retrieval.watch import Watch, stamp
 from toolcrib.spec import Agent, CribError, Problem
 from toolcrib.system import origins, secrets, trust
@@ -118,7 +117,7 @@ class _Walker:
         warned = len(self.found.problems)
         text = f"{home_dir(self._shelf.env)}{entry[1:]}" if entry.partition("/")[0] == "~" else entry
         is_literal = os.path.exists(os.path.join(self._folder, text))
-        spellings = [text] if is_literal else islice(globs.expand(text), _MOST_ALTERNATIVES)
+        spellings = [text] if is_literal else islice(stock.helper("_globs").expand(text), _MOST_ALTERNATIVES)
         matches = sum(self._match(spelling) for spelling in spellings if _can_be_a_path(spelling))
         if not matches and len(self.found.problems) == warned:
             fix = "Paths start from the agent's folder. Folders and patterns skip hidden, ignored and secret files."
