@@ -32,12 +32,15 @@ JAVASCRIPT = """\
  */
 exports.run = ({ text }) => text;
 """
+TYPESCRIPT = "/** Echo. */\nexport const run = (text: string): string => text;\n"
 TOOLS = {
     "Python": ("echo_py.py", PYTHON, 1.6),
     "Python, importing requests": ("echo_requests.py", f"import requests\n{PYTHON}", 1.6),
     "Python, importing pandas": ("echo_pandas.py", f"import pandas\n{PYTHON}", 1.6),
     "Bash": ("echo_sh.sh", BASH, 2.0),
     "JavaScript": ("echo_js.js", JAVASCRIPT, 2.5),
+    "JavaScript, as an ES module": ("echo_mjs.mjs", JAVASCRIPT.replace("exports.", "export const "), None),
+    "TypeScript": ("echo_ts.ts", TYPESCRIPT, None),
 }
 ARGUMENTS = '{"text": "hello"}'
 UNIT = "python -IS -c pass"
@@ -102,8 +105,8 @@ def _peer(checkout: Path, files: dict[str, str], ours: dict, scratch: str) -> No
     for name, (file, _, _) in TOOLS.items():
         script = peer / "tools" / file
         script.chmod(0o755)
-        if not (interpreter := interpreters[script.suffix]):
-            print(f"  {name}: llm-functions needs a program that is not installed")
+        if not (interpreter := interpreters.get(script.suffix)):
+            print(f"  {name}: llm-functions cannot run it here")
             continue
         theirs = _caller([interpreter, f"{peer}/scripts/run-tool{script.suffix}", script.stem, ARGUMENTS], scratch)
         times = medians({"theirs": theirs, "ours": ours[name]}, 15, pause=0.15, warm_up=3)

@@ -96,6 +96,17 @@ def test_a_tool_has_its_callers_environment_folder_umask_and_stdin(either, langu
         assert run([*either.shim("see"), "{}"], stdin=file, cwd=either.work).stdout.endswith(" SEEN=edited")
 
 
+@pytest.mark.needs("node", "tsx")
+@pytest.mark.parametrize("suffix", ["mjs", "ts"])
+def test_an_es_module_is_loaded_afresh_and_prints_nothing_of_ours(either, suffix):
+    for number in (1, 2):
+        either.build(
+            {f"tools/job.{suffix}": f"/** Do it. */\nexport const run = () => process.argv.length + {number};"}
+        )
+        assert either.call("job") == str(2 + number)
+    assert run([*either.shim("job"), "{}"], cwd=either.work).stderr == ""
+
+
 def test_an_edited_script_is_called_with_its_new_schema_and_tags(either):
     either.build({"tools/job.py": 'def run(a: int):\n    """Do it."""\n    return a\n'})
     assert either.call("job", {"a": "1"}) == "1"

@@ -31,11 +31,12 @@ def launch(tool: Tool, arguments: Json, site: Site) -> Launch:
     if not runtime:
         raise CribError(f"{tool.name} needs {runtimes.wanted(tool)}, which is not installed")
     here = Path(__file__).parent
+    needs = ["modules"] * tool.details["esm"] + ["types"] * (runtime.strict and tool.source.suffix == ".ts")
     return Launch(
         argv=[*runtime.argv, str(here / "launcher.cjs")],
         job=json.dumps(job(tool, arguments)).encode(),
         reads=[*runtime.homes, here, *runtimes.package_folders(tool.source)],
-        standby=[*runtime.argv, str(here / "standby.cjs")] if runtime.is_node else (),
+        standby=[*runtime.argv, str(here / "standby.cjs"), *needs] if runtime.is_node else (),
     )
 
 
