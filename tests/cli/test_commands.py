@@ -113,3 +113,66 @@ def test_completion_knows_the_tools(echo):
     script = run(["toolcrib", "completion", "bash"]).stdout
     ask = "COMP_WORDS=(toolcrib run ec); COMP_CWORD=2; _toolcrib_completion toolcrib; echo ${COMPREPLY[@]}"
     assert run(["bash", "-c", f"{script}\n{ask}"], cwd=echo.root).stdout == "echo\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["run", "fresh"], "tools/fresh.py is not built"),
+        (["run", "tools/echo.py"], "Did you mean echo?"),
+        (["run", "fs_cat", "--path", "a"], "add fs_cat to tools.txt"),
+        (["run", "todo:list_todos"], "agents.txt"),
+        (["run", "echo", "word=a", "loud=true"], "'word=a' is neither --PARAMETER nor one JSON object. The tool takes"),
+        (["add", "fs_cat"], "Name it in tools.txt"),
+        (["add", "todo"], "Name it in agents.txt"),
+        (["buidl"], "Did you mean build?"),
+        (["link", "claude"], "'claude-desktop'"),
+    ],
+)
+def test_a_newcomers_slip_is_told_the_way_on(echo, words, said):
+    done = echo.write({"tools/fresh.py": ECHO}).toolcrib(*words)
+    assert done.returncode and said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({"tools.txt": "todo"}, "tools.txt:1: todo is an agent\n  Name it in agents.txt"),
+        ({"agents/a/index.yml": "name: a"}, "index.yml: is not read\n  Rename it to index.yaml"),
+    ],
+)
+def test_a_newcomers_slip_in_a_file_is_told_the_way_on(crib, files, said):
+    done = crib.write(files).toolcrib("build")
+    assert done.returncode == 1 and said in done.stderr
+
+
+def test_help_after_a_tools_name_is_that_tools(echo):
+    assert "What to say" in run(["toolcrib", "run", "echo", "--help", "-C", echo.root]).stdout
+    assert echo.toolcrib("run", "echo", "-h").stdout == echo.toolcrib("show", "echo").stdout
+
+
+def test_list_names_a_crib_that_is_elsewhere_and_says_when_nothing_matches(echo):
+    assert echo.toolcrib("list").stderr == f"In {echo.root}:\n"
+    assert echo.toolcrib("list", "--find", "zebra", cwd=echo.root).stderr == "No tool matches.\n"
+
+
+def test_new_takes_the_path_of_the_script(crib):
+    assert crib.toolcrib("new", "tools/mine.sh").returncode == 0 and (crib.root / "tools/mine.sh").exists()
+
+
+def test_init_does_not_take_over_the_home_folder(home):
+    done = run(["toolcrib", "init"], cwd=home)
+    assert done.returncode == 1 and "toolcrib init ~/crib" in done.stderr and not (home / "tools").exists()
+
+
+def test_init_says_what_a_projects_own_gitignore_needs(tmp_path):
+    project = Folder(tmp_path / "project", tmp_path).write({".gitignore": "*.o\n"})
+    assert ".env /mcp.json" in project.toolcrib("init").stderr
+    assert (project.root / ".gitignore").read_text() == "*.o\n"
+
+
+def test_a_search_that_finds_nothing_tells_of_documents_listed_since_the_build(crib):
+    crib.build({"agents/a/index.yaml": "name: a\ndocuments: [ntoes.md]", "agents/a/notes.md": "walrus"})
+    assert "last build" not in crib.toolcrib("search", "a", "walrus").stderr
+    crib.write({"agents/a/index.yaml": "name: a\ndocuments: [notes.md]"})
+    assert "other documents than at the last build" in crib.toolcrib("search", "a", "walrus").stderr

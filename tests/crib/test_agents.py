@@ -88,7 +88,7 @@ def test_the_view_has_plain_lists_stock_agents_and_no_documents(crib):
     [
         ("description: x", 'index.yaml:1: "name" is a required property'),
         ("name: X\ninstructions: {{a}}", "index.yaml:2: instructions: must be text"),
-        ("name: X\n\ndocuments: a.md", 'index.yaml:3: documents: "a.md" is not of type "array"'),
+        ("name: X\n\ndocuments: a.md", "index.yaml:3: documents: must be a list"),
         ("name: X\ndynamic_instructions: true", "has no _instructions function"),
     ],
 )

@@ -32,7 +32,7 @@ def test_another_cribs_link_is_left_alone_and_check_says_so(crib, functions, tmp
     other.toolcrib("link", "aichat")
     assert crib.build().toolcrib("link", "aichat").returncode == 1
     assert functions.resolve() == other.root / "build/aichat"
-    assert "toolcrib link aichat" in crib.toolcrib("check").stderr
+    assert "`toolcrib unlink aichat`, then `toolcrib link aichat`" in crib.toolcrib("check").stderr
 
 
 def test_llm_functions_link_to_this_same_folder_moves_to_the_view(crib, functions):

@@ -9,6 +9,7 @@ import click
 from toolcrib import __version__
 from toolcrib.cli.common import crib_option, say
 from toolcrib.spec import CribError
+from toolcrib.spec.problem import did_you_mean
 
 COMMANDS = {
     "Make and inspect": {
@@ -66,6 +67,14 @@ class _Commands(click.Group):
             if not any("-C" in parameter.opts for parameter in leaf.params):
                 crib_option(leaf)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click would look for a near name only among the commands that are loaded.
+        if args[0] not in _SUMMARIES and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. {did_you_mean(args[0], _SUMMARIES)}".rstrip())
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in COMMANDS.items():

@@ -8,6 +8,7 @@ import click
 from toolcrib.cli.common import count, json_option, print_json, say
 from toolcrib.spec import CribError, Problem
 from toolcrib.spec.text import visible
+from toolcrib.system.files import STOCK
 
 if TYPE_CHECKING:
     from toolcrib.crib.adding import Proposal
@@ -31,9 +32,14 @@ def add(url: str, names: tuple[str, ...], ref: str, dry_run: bool, yes: bool, as
     """
     from toolcrib.cli.build import root_to_build
     from toolcrib.crib import adding
+    from toolcrib.crib.shelf import Shelf
     from toolcrib.languages import Site
 
     site = Site(root_to_build(), os.environ)
+    shelf = Shelf(STOCK)
+    if not os.path.exists(url) and (shelf.look_up(url) or url in shelf.agents):
+        listing = "agents.txt" if url in shelf.agents else "tools.txt"
+        raise CribError(Problem(f"{url} is in the stock", fix=f"Name it in {listing}, and run `toolcrib build`."))
     proposal = adding.propose(site, url, names, ref)
     say("\n".join(visible(line, keep="") for line in _preview(proposal)))
     if is_added := bool(proposal.items) and not dry_run:

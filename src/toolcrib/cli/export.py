@@ -6,8 +6,8 @@ from toolcrib.cli.common import open_crib, print_json, say
 from toolcrib.spec.dialects import DIALECTS, MOST_TOOLS, declare, matching
 
 
-@click.command()
-@click.argument("dialect", type=click.Choice(list(DIALECTS)))
+@click.command(epilog=f"DIALECT is one of: {', '.join(DIALECTS)}.")
+@click.argument("dialect", metavar="DIALECT", type=click.Choice(list(DIALECTS)))
 @click.argument("patterns", metavar="[PATTERN]...", nargs=-1)
 @click.option("--agent", metavar="NAME", help="That agent's functions, in place of the crib's tools.")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)

@@ -1,8 +1,9 @@
 import os
+from pathlib import Path
 
 import click
 
-from toolcrib.cli.common import json_option, open_crib, print_json, print_table
+from toolcrib.cli.common import json_option, open_crib, print_json, print_table, say
 from toolcrib.spec import Agent, Tool
 from toolcrib.system.files import STOCK
 
@@ -13,7 +14,7 @@ from toolcrib.system.files import STOCK
 @json_option
 def list_(query: str | None, stock: bool, as_json: bool) -> None:
     """List the tools and agents that are switched on."""
-    tools, agents = _stock() if stock else (list((crib := open_crib()).tools), list(crib.agents))
+    tools, agents = _stock() if stock else _switched_on()
     if query is not None:
         from toolcrib.retrieval import find_tools
 
@@ -22,8 +23,17 @@ def list_(query: str | None, stock: bool, as_json: bool) -> None:
     rows += [{"name": agent.name, "kind": "agent", "description": agent.description} for agent in agents]
     if as_json:
         print_json(rows)
-    else:
+    elif rows:
         print_table([(row["name"], row["kind"], row["description"].partition("\n")[0]) for row in rows])
+    else:
+        say("Nothing is switched on." if query is None else "No tool matches.")
+
+
+def _switched_on() -> tuple[list[Tool], list[Agent]]:
+    crib = open_crib()
+    if not Path.cwd().is_relative_to(crib.root):
+        say(f"In {crib.root}:")
+    return list(crib.tools), list(crib.agents)
 
 
 def _stock() -> tuple[list[Tool], list[Agent]]:

@@ -24,11 +24,12 @@ def new(name: str, agent: bool, lang: str) -> None:
     toolcrib new greet.sh         also .js, .mjs, .cjs and .ts
     toolcrib new --agent helper   agents/helper/
     """
-    stem, suffix = os.path.splitext(name)
+    stem, suffix = os.path.splitext(name.removeprefix("agents/" if agent else "tools/"))
     if suffix and suffix not in SUFFIXES:
         raise CribError(f"{suffix} is not a script's suffix: use one of {', '.join(SUFFIXES)}")
     root = root_to_build()
     may_build = locate.is_vouched_for(locate.locate(given_crib()))
     made = (scaffold.new_agent if agent else scaffold.new_tool)(root, stem, suffix or _KINDS[lang])
+    failed = may_build and build_and_report(root).failed
     say(f"Wrote {os.path.relpath(made)}. Edit it, then run `toolcrib build`.")
-    sys.exit(may_build and build_and_report(root).failed)
+    sys.exit(failed)

@@ -26,6 +26,13 @@ class _Run(click.Command):
                 ours += [word, *([next(words, "")] if takes_value[name] and "=" not in word else [])]
             else:
                 rest.append(word)
+        if rest and not ctx.resilient_parsing and set(ours) & set(ctx.help_option_names):
+            from toolcrib.cli.show import show
+
+            ctx.meta["crib"] = given
+            with ctx.scope(cleanup=False):
+                ctx.invoke(show, name=rest[0])
+            ctx.exit()
         return super().parse_args(ctx, args if ctx.resilient_parsing else [*ours, "--", *rest])
 
 
@@ -43,6 +50,7 @@ def run(
     toolcrib run greet --name Ada
     toolcrib run greet '{"name": "Ada"}'
     toolcrib run greet - < arguments.json
+    toolcrib run greet --help         its parameters
 
     Put -- before a tool's parameter that has the name of an option below.
     """
@@ -71,9 +79,10 @@ def _from_options(words: Sequence[str], schema: Json) -> Json:
     arguments: Json = {}
     rest = list(reversed(words))
     while rest:
-        option, has_value, value = rest.pop().partition("=")
+        option, has_value, value = (word := rest.pop()).partition("=")
         if not option.startswith("--"):
-            raise click.UsageError(f"expected --PARAMETER or one JSON object, and got {option!r}")
+            wanted = ", ".join(f"--{name}" for name in known) or "no parameters"
+            raise click.UsageError(f"{word!r} is neither --PARAMETER nor one JSON object. The tool takes {wanted}.")
         name = _parameter(option, known)
         kind = known.get(name, {}).get("type")
         if not has_value:

@@ -56,6 +56,11 @@ def search(name: str, query: tuple[str, ...], k: int, as_json: bool) -> None:
     if unsaid := reply["warnings"][_MOST_WARNINGS:]:
         say(f"`toolcrib build` lists {count(len(unsaid), 'more warning')}.")
     hits = json.loads(reply["text"])
+    if reply["warnings"] or not hits:
+        from toolcrib.crib.definition import read_definition
+
+        if read_definition(agent.folder)[0].documents != agent.documents:
+            say(str(Problem("lists other documents than at the last build", source, fix="Run `toolcrib build`.")))
     if as_json:
         print_json(hits)
     elif hits:

@@ -72,7 +72,8 @@ def _show_agent(agent: Agent, as_json: bool) -> None:
         print_json(fields | {"tools": [tool.name for tool in agent.tools]})
         return
     instructions = "(Its _instructions function gives them.)" if agent.dynamic_instructions else agent.instructions
-    click.echo(visible(f"{agent.name}  ({agent.folder})\n\n{agent.description}\n\n{instructions.strip()}\n"))
+    paragraphs = [f"{agent.name}  ({agent.folder})", agent.description.strip(), instructions.strip()]
+    click.echo(visible("\n\n".join(filter(None, paragraphs)) + "\n"))
     rows = [("function", tool.name, tool.description.partition("\n")[0]) for tool in agent.tools]
     rows += [("variable", variable.name, variable.description) for variable in agent.variables]
     print_table(rows + [("documents", entry, "") for entry in agent.documents])

@@ -45,5 +45,5 @@ def test(patterns: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         print_json(runs)
     else:
-        click.echo(f"{len(runs) - failed} passed, {failed} failed" if runs else "No tool has an @meta example yet.")
+        click.echo(f"{len(runs) - failed} passed, {failed} failed" if runs else "There is no `@meta example` to run.")
     sys.exit(failed > 0)

@@ -49,15 +49,14 @@ class Crib:
         """A built tool, by `name` or `agent:function`."""
         if label not in self._tools:
             if label not in self._records or label.endswith(":"):
-                fix = did_you_mean(label, (key for key in self._records if not key.endswith(":")))
-                raise CribError(Problem(f"there is no tool {label[:200]!r}", fix=fix))
+                raise CribError(Problem(f"there is no tool {label[:200]!r} in {self.root}", fix=self._way_to(label)))
             self._tools[label] = self._decoded(label, partial(manifest.tool_from, self.root))
         return self._tools[label]
 
     def agent(self, name: str) -> Agent:
         if not self.has_agent(name):
             fix = did_you_mean(name, (agent.name for agent in self.agents)) or "Add it to agents.txt, and build."
-            raise CribError(Problem(f"there is no agent {name!r}", fix=fix))
+            raise CribError(Problem(f"there is no agent {name!r} in {self.root}", fix=fix))
         return self._decoded(f"{name}:", lambda record: manifest.agent_from(self.root, record, self.tool))
 
     def agent_context(self, name: str) -> tuple[Path, list[AgentVariable]]:
@@ -79,6 +78,21 @@ class Crib:
         if reading.is_current(tool.digests):
             return tool
         return reading.read_again(tool, Site(self.root, env), self._edited)
+
+    def _way_to(self, label: str) -> str:
+        """How to get at a tool that is not built."""
+        from toolcrib.crib.shelf import Shelf
+
+        shelf, agent = Shelf(self.root), label.partition(":")[0]
+        if path := shelf.look_up(label):
+            if built := [tool.name for tool in self.tools if tool.source == path]:
+                return f"Did you mean {built[0]}?"
+            if path.parent.parent == self.root:
+                return f"tools/{path.name} is not built: see that tools.txt takes it in, and run `toolcrib build`."
+            return f"It is in the stock: add {path.stem} to tools.txt, and run `toolcrib build`."
+        if not self.has_agent(agent) and agent in {*shelf.agents, *shelf.stock_agents}:
+            return f"The agent {agent} is not built: see that agents.txt takes it in, and run `toolcrib build`."
+        return did_you_mean(label, (key for key in self._records if not key.endswith(":")))
 
     def _decoded(self, key: str, decode: Callable[[Json], _T]) -> _T:
         """The record may be damaged, or of another release."""

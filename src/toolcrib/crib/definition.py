@@ -39,6 +39,8 @@ class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
 def read_definition(folder: Path) -> tuple[Agent, list[Problem]]:
     """An agent without its tools, and any warnings."""
     path = folder / "index.yaml"
+    if not path.exists() and (misnamed := path.with_suffix(".yml")).exists():
+        raise CribError(Problem("is not read", misnamed, fix="Rename it to index.yaml."))
     document = _compose(path)
     fields = _plain(document, _DEPTH) if document else {}
     if isinstance(fields, dict) and str(fields.get("dynamic_instructions")).lower() in ("true", "false"):
@@ -123,9 +125,11 @@ def _line(node: yaml.Node | None, steps: Sequence[str | int]) -> int:
 
 def _explain(error: jsonschema_rs.ValidationError, document: yaml.Node | None, path: Path) -> Problem:
     where = ".".join(map(str, error.instance_path))
-    wants_text = "definitions" in error.schema_path
-    message = "must be text" if wants_text else error.message[:300]
-    fix = "Put it in quotes if it holds a colon or starts with a bracket." if wants_text else ""
+    message, fix = error.message[:300], ""
+    if "definitions" in error.schema_path:
+        message, fix = "must be text", "Put it in quotes if it holds a colon or starts with a bracket."
+    elif message.endswith('is not of type "array"'):
+        message, fix = "must be a list", "Put each item on a line of its own, after a dash and a space."
     return Problem(f"{where}: {message}" if where else message, path, _line(document, error.instance_path), fix)
 
 

@@ -9,6 +9,7 @@ from toolcrib.languages import SUFFIXES, language
 from toolcrib.spec import CribError, Problem
 from toolcrib.system.files import read_text, write_atomic
 
+NOT_FOR_GIT = ("/bin/", "/build/", "/cache/", "functions.json", ".env", "/mcp.json")
 _FILES = {
     "tools.txt": """\
 # Every script in tools/, then tools from the stock: `toolcrib list --stock` shows them all.
@@ -19,7 +20,7 @@ get_current_time
 # Every folder in agents/. Add stock agents by name, such as coder or todo.
 *
 """,
-    ".gitignore": "/bin/\n/build/\n/cache/\nfunctions.json\n.env\n/mcp.json\n/.venv/\nnode_modules/\n__pycache__/\n",
+    ".gitignore": "\n".join([*NOT_FOR_GIT, "/.venv/", "node_modules/", "__pycache__/", ""]),
 }
 _INDEX = """\
 name: "{name}"
@@ -31,6 +32,9 @@ variables:
   - name: username
     description: Your name
     default: a friend
+# Files, folders and URLs for the agent to search. Paths start from this folder.
+# documents:
+#   - ~/notes
 """
 
 

@@ -100,11 +100,13 @@ def _named(entry: Entry, supply: Supply) -> list[Tool]:
         tools = [tool._replace(name=Path(listed).stem) for tool in _read(path, supply)]
     elif tools := [tool for tool in supply.bridged.values() if tool.name == target]:
         listed = target
+    elif target in {*supply.shelf.agents, *supply.shelf.stock_agents}:
+        fix = f"Name it in agents.txt; or write agent:{target} here, to have it as a tool."
+        raise CribError(Problem(f"{target} is an agent", fix=fix))
     else:
         fix = did_you_mean(target, [*supply.shelf.scripts, *supply.shelf.stock, *supply.bridged])
-        raise CribError(
-            Problem(f"there is no tool {target}", fix=fix or "Put the script in tools/, or remove this line.")
-        )
+        cure = "See that mcp.json has its server" if target.startswith("mcp:") else "Put the script in tools/"
+        raise CribError(Problem(f"there is no tool {target}", fix=fix or f"{cure}, or remove this line."))
     if entry.is_switched_off(listed):
         return []
     return [tool.bind(entry.bound, name=entry.name) for tool in tools]

@@ -43,7 +43,8 @@ def check(root: Path, env: Env) -> list[Problem]:
     if folder.resolve() in (root, root / VIEW) or not (which("aichat", env) or _is_ours(folder)):
         return []
     state = f"uses {folder.resolve()}, and not this crib" if folder.exists() else "is not linked to any crib"
-    return [Problem(f"AIChat {state}", fix="Run `toolcrib link aichat`.", warning=True)]
+    first = "`toolcrib unlink aichat`, then " * (_is_ours(folder) and folder.exists())
+    return [Problem(f"AIChat {state}", fix=f"To use this one there, run {first}`toolcrib link aichat`.", warning=True)]
 
 
 def _is_ours(folder: Path) -> bool:
