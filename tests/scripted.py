@@ -62,6 +62,13 @@ class Scripted:
         self._server.shutdown()
         self._server.server_close()
 
+    @property
+    def aichat_config(self):
+        """A `config.yaml` that makes this AIChat's model."""
+        client = {"type": "openai-compatible", "name": "local", "api_base": self.url}
+        client["models"] = [{"name": "m", "supports_function_calling": True}]
+        return json.dumps({"model": "local:m", "stream": False, "function_calling": True, "clients": [client]})
+
     def will(self, *replies):
         self.replies += replies
         return self

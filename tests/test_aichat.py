@@ -38,10 +38,7 @@ def model(crib, home, monkeypatch):
     monkeypatch.setenv("AICHAT_CONFIG_DIR", str(home / "aichat"))
     assert crib.build(CRIB).toolcrib("link", "aichat").returncode == 0
     with Scripted() as scripted:
-        client = {"type": "openai-compatible", "name": "local", "api_base": scripted.url}
-        client["models"] = [{"name": "m", "supports_function_calling": True}]
-        config = {"model": "local:m", "stream": False, "function_calling": True, "clients": [client]}
-        (home / "aichat/config.yaml").write_text(json.dumps(config))
+        (home / "aichat/config.yaml").write_text(scripted.aichat_config)
         yield scripted
 
 
