@@ -44,7 +44,7 @@ def check(root: Path, env: Env) -> list[Problem]:
         return []
     state = f"uses {folder.resolve()}, and not this crib" if folder.exists() else "is not linked to any crib"
     first = "`toolcrib unlink aichat`, then " * (_is_ours(folder) and folder.exists())
-    return [Problem(f"AIChat {state}", fix=f"To use this one there, run {first}`toolcrib link aichat`.", warning=True)]
+    return [Problem(f"AIChat {state}", fix=f"To give it this crib, run {first}`toolcrib link aichat`.", warning=True)]
 
 
 def _is_ours(folder: Path) -> bool:
