@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +23,8 @@ os.environ.setdefault("UV_CACHE_DIR", str(_CACHE / "uv"))
 os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# A run in the background ignores Ctrl-C, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

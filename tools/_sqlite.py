@@ -23,7 +23,7 @@ class SQLite(NamedTuple):
     def run(self, code: str, *, read_only: bool) -> list[Rows]:
         is_new = not self.path.exists()
         try:
-            with closing(sqlite3.connect(self._uri(read_only), 30, isolation_level=None, uri=True)) as db:
+            with closing(sqlite3.connect(self._uri(read_only), timeout=30, isolation_level=None, uri=True)) as db:
                 db.text_factory = lambda data: data.decode(errors="backslashreplace")
                 db.set_authorizer(_authorize)
                 results = [_run_one(db, *statement, read_only=read_only) for statement in statements(code)]

@@ -50,7 +50,7 @@ def test_a_mistake_is_named_without_its_value(tmp_path, entry, said):
 
 def test_a_file_of_another_shape_is_explained(tmp_path):
     assert '"mcpServers"' in problems(tmp_path, '{"servers": {}}')
-    assert "mcp.json:2: is not valid JSON" in problems(tmp_path, '{"mcpServers": {},\n}')
+    assert "mcp.json:2: is not valid JSON: a comma" in problems(tmp_path, '{\n"mcpServers": {},}')
     assert "nested too deeply" in problems(tmp_path, "[" * 100_000)
     assert problems(tmp_path, "") == ""
 

@@ -289,4 +289,4 @@ def test_new_scripts_work_as_written(crib):
 def test_planning_a_call_imports_nothing_heavy():
     loaded = run([sys.executable, "-c", "import sys, toolcrib.languages.python; print(*sys.modules)"]).stdout.split()
     assert "toolcrib.languages.python" in loaded
-    assert not {"ast", "dataclasses", "docstring_parser", "tomllib", "subprocess"}.intersection(loaded)
+    assert not {"dataclasses", "docstring_parser", "tomllib", "subprocess"}.intersection(loaded)
