@@ -53,6 +53,8 @@ SCENES = {
         {{ echo '# Returns'; seq 10; printf '## Refunds\\nA refund takes 14 days.'; }} > policies/returns.md
         echo {base64.b64encode(pdf("Welcome")).decode()} | base64 -d > handbook.pdf
     """,
+    # The Inspector withholds our variables from its server, which would then leave a resident behind.
+    "mcp": """program toolcrib "TOOLCRIB_HOST=0 exec '$(command -v toolcrib)' \\"\\$@\\"" """,
     "python-api": "printf 'get_current_date\\nfs_cat' >> tools.txt; echo 'user: Hello' > notes.chat",
     "skills": """
         skill() { mkdir -p "$1"; printf -- '---\\ndescription: %s\\n---\\nGo.' "$2" > "$1/SKILL.md"; }
