@@ -97,19 +97,19 @@ def _peer(checkout: Path, files: dict[str, str], ours: dict, scratch: str) -> No
     shutil.copytree(checkout / "scripts", peer / "scripts")
     make_crib(peer, files, build=False)
     heading("Beside llm-functions: its time, and ours as a share of it")
-    interpreters = {
-        ".py": sys.executable,
-        ".js": shutil.which("node"),
-        ".sh": shutil.which("argc") and shutil.which("bash"),
-    }
+    needs = {".py": "python", ".js": "node", ".sh": "argc"}
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    (peer / "bin").mkdir()
     for name, (file, _, _) in TOOLS.items():
         script = peer / "tools" / file
         script.chmod(0o755)
-        if not (interpreter := interpreters.get(script.suffix)):
+        if not (script.suffix in needs and shutil.which(needs[script.suffix], path=path)):
             print(f"  {name}: llm-functions cannot run it here")
             continue
-        theirs = _caller([interpreter, f"{peer}/scripts/run-tool{script.suffix}", script.stem, ARGUMENTS], scratch)
-        times = medians({"theirs": theirs, "ours": ours[name]}, 15, pause=0.15, warm_up=3)
+        # What its build makes, and AIChat runs.
+        (shim := peer / "bin" / script.stem).symlink_to(peer / f"scripts/run-tool{script.suffix}")
+        theirs = _caller([str(shim), ARGUMENTS], scratch, PATH=path)
+        times = medians({"theirs": theirs, "ours": ours[name]}, 30, pause=0.15, warm_up=3)
         row(name, times["theirs"], ratio=times["ours"] / times["theirs"], target=0.5)
 
 

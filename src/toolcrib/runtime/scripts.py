@@ -114,9 +114,16 @@ def _scratch_folder(caller: Caller) -> Iterator[str]:
         with suppress(OSError):
             for name in os.listdir(folder):
                 os.unlink(f"{folder}/{name}")
-        try:
-            os.rmdir(folder)
-        except OSError:
-            import shutil
+        if caller.spares:
+            caller.spares.afterwards(partial(_remove, folder))
+        else:
+            _remove(folder)
 
-            shutil.rmtree(folder, ignore_errors=True)
+
+def _remove(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)

@@ -16,7 +16,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -25,6 +27,8 @@ from toolcrib.runtime.process import Process, Setting, reap
 from toolcrib.spec import Json
 
 _MOST_KINDS = 6
+_FORKS_AHEAD = 2
+_HEAD_START_SECONDS = 0.003
 _IDLE_SECONDS = 300
 _SET_AT_THE_CALL = {
     *("LLM_OUTPUT", "LLM_TOOL_NAME", "LLM_TOOL_CACHE_DIR", "LLM_AGENT_FUNC"),
@@ -77,8 +81,12 @@ class _Kind:
         if not self._first:
             self._watched = None
             self._first = _standby(lambda process, stdin: process.start(self._argv, self._setting, stdin))
-        elif self.forks and self._watched is not None and not self._forked:
+        while self.forks and self._watched is not None and len(self._forked) < _FORKS_AHEAD:
             self._forked.append(self._fork(self._first))
+
+    @property
+    def has_run_out(self) -> bool:
+        return bool(self.forks) and not self._forked
 
     def close(self) -> None:
         """A standby leaves when its control socket closes; one that forks waits for its children first."""
@@ -107,6 +115,7 @@ class Spares:
     def __init__(self) -> None:
         self._kinds: dict[Hashable, _Kind] = {}
         self._lock = threading.Lock()
+        self._chores = ThreadPoolExecutor(1, "toolcrib-chores")
 
     def __enter__(self) -> Self:
         return self
@@ -124,18 +133,27 @@ class Spares:
             kind = self._kinds.pop(key) if key in self._kinds else _Kind(argv, setting._replace(env=env))
             self._kinds[key] = kind  # The least recently used stays first.
             standby = _hand_over(kind, order, stdin)
-        if standby and kind.forks:
+        if kind.has_run_out:
             self._refill(key)
         try:
             yield standby.process if standby else None
         finally:
             if standby:
                 standby.close()
-            if not (standby and kind.forks):
-                # Starting an interpreter takes a processor, so the result gets away first.
-                later = threading.Timer(0.003, self._refill, [key])
-                later.daemon = True
-                later.start()
+            self.afterwards(partial(self._refill, key))
+
+    def afterwards(self, chore: Callable[[], None]) -> None:
+        """Do something once the call's result has got away, so that the two do not compete for a processor."""
+        due = time.monotonic() + _HEAD_START_SECONDS
+
+        def do() -> None:
+            time.sleep(max(0, due - time.monotonic()))
+            chore()
+
+        try:
+            self._chores.submit(do)
+        except RuntimeError:  # These spares have been closed, or the interpreter is exiting.
+            chore()
 
     def tidy(self) -> None:
         """Let go of standbys that are long unused, or too many."""
@@ -146,6 +164,7 @@ class Spares:
         reap()
 
     def close(self) -> None:
+        self._chores.shutdown()
         with self._lock:
             while self._kinds:
                 self._kinds.popitem()[1].close()

@@ -143,22 +143,26 @@ def _become_spare(
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
     os.close(reports)
-    _rehearse()
     connection = socket.socket(fileno=control)
+    _rehearse(connection)
     kind, descriptors, _, _ = socket.recv_fds(connection, 1, 1)
     if not kind:
         os._exit(0)
     return connection, descriptors
 
 
-def _rehearse() -> None:
+def _rehearse(control: socket.socket) -> None:
     """A forked process takes a page fault for each part of the interpreter that it first uses. Take them now."""
     with contextlib.suppress(Exception), open(launcher.__file__, "rb") as file:
-        json.loads(json.dumps({"environment": [os.environ.get("PATH"), 1.5]}))
+        json.loads(json.dumps({"environment": [os.environ.get("PATH"), 1.5]}).encode())
         launcher._Source("", file.name).get_data(file.name)
         exec(marshal.loads(_LAUNCHER), {"__name__": "rehearsal", "__file__": file.name})
         io.TextIOWrapper(io.FileIO(os.devnull, "w"), "utf-8", write_through=True).close()
+        open(os.devnull, encoding="utf-8").close()
+        os.environ.update({"LLM_OUTPUT": os.devnull})
+        control.dup().close()
     _children_started()
+    set(sys.modules)
     gc.collect()
 
 
