@@ -273,3 +273,9 @@ def test_a_missing_bash_is_named(script):
     assert bash.absent(tool, site) == "bash"
     with pytest.raises(CribError, match="needs bash"):
         bash.launch(tool, {}, site)
+
+
+@pytest.mark.parametrize("env", [{"LANG": "C.UTF-8"}, {"LC_ALL": "C.UTF-8"}])
+def test_the_script_has_its_callers_locale(call, env):
+    source = '# @option --text!\nmain() { echo "${#argc_text} ${LC_ALL-unset}"; }\n' + EVAL
+    assert call(source, {"text": "é"}, env=env) == printed(f"1 {env.get('LC_ALL', 'unset')}\n")

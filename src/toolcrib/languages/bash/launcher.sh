@@ -4,7 +4,7 @@
 # In a multibyte locale, Bash is slow over a long word, hence LC_ALL.
 
 _toolcrib_load() {
-    builtin local LC_ALL=C IFS='' _toolcrib_settings _toolcrib_count=0
+    builtin local IFS='' _toolcrib_settings _toolcrib_count=0
     builtin read -r -d '' _toolcrib_settings
     builtin read -r -d '' _toolcrib_arguments
     while builtin read -r -d '' "_toolcrib_long$((_toolcrib_count++))"; do :; done
@@ -43,7 +43,8 @@ argc() {
 }
 
 unset -v "${!argc_@}" "${!_toolcrib_@}"
-_toolcrib_file=$0 _toolcrib_source=("$0")
+_toolcrib_file=$0 _toolcrib_source=("$0") _toolcrib_locale=${LC_ALL+=$LC_ALL}
+LC_ALL=C
 _toolcrib_load <"$1"
 if [[ $_toolcrib_text ]]; then
     _toolcrib_file=$LLM_OUTPUT.${0##*/}
@@ -57,6 +58,8 @@ fi
 # The first `.` copies the arguments to BASH_ARGV in quadratic time, so let it come while they are few.
 . /dev/null
 set -- "${_toolcrib_argv[@]}"
+if [[ $_toolcrib_locale ]]; then LC_ALL=${_toolcrib_locale#=}; else unset LC_ALL; fi
+((BASH_VERSINFO[0] > 3)) || LANG=${LANG-} # Old Bash goes back to LANG only once that is assigned.
 
 . "$_toolcrib_file"
 _toolcrib_status=$?
