@@ -104,7 +104,7 @@ def test_a_burst_of_calls_waits_its_turn_and_leaves_nothing_open(tools):
 def test_a_broken_script_is_reported_and_the_last_build_is_served(tools):
     tools.write({"tools/early.sh": "# @describe Saved before the server started.\nmain() { :; }\n"})
     with Pipe(command(tools)) as server:
-        eventually(lambda: "early" in json.dumps(server.ask("tools/list")))
+        assert "early" in json.dumps(server.ask("tools/list"))
         tools.write({"tools/broken.py": "def run(:\n"})
         assert b"broken.py:1: " in server.process.stderr.readline()
         assert len(server.ask("tools/list")["result"]["tools"]) == 5 and text(server.evaluate("1")) == "1"

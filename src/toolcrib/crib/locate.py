@@ -69,17 +69,18 @@ def is_vouched_for(location: Location, env: Env = os.environ) -> bool:
 def record_build(root: Path, built: bytes, env: Env) -> None:
     """Remember that this user made this build. The one before stays too, in case this one is cut short."""
     before, new = _builds(root, env), digest(built)
-    if before[-1:] != [new]:
-        with suppress(OSError):
-            stage(_record(root, env), "\n".join([*before[-1:], new]).encode()).replace(_record(root, env))
+    kept = before if before[-1:] == [new] else [*before[-1:], new]
+    with suppress(OSError):
+        stage(record_of(root, env), "\n".join(kept).encode()).replace(record_of(root, env))
 
 
-def _record(root: Path, env: Env) -> Path:
+def record_of(root: Path, env: Env) -> Path:
+    """Each build writes this anew, even one that changes nothing."""
     return state_dir(env) / "built" / digest(bytes(root))
 
 
 def _builds(root: Path, env: Env) -> list[str]:
     try:
-        return _record(root, env).read_text().split()
+        return record_of(root, env).read_text().split()
     except OSError:
         return []

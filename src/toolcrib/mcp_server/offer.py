@@ -1,6 +1,7 @@
 """What a server offers, kept in step with the crib's folder."""
 
 import asyncio
+import glob
 import os
 import sys
 import threading
@@ -9,12 +10,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from toolcrib.crib import Crib, manifest
-from toolcrib.crib.locate import LISTS
+from toolcrib.crib import Crib
+from toolcrib.crib.locate import LISTS, record_of
+from toolcrib.crib.shelf import GENERATED
 from toolcrib.runtime.finder import finder_tools
 from toolcrib.spec import Agent, CribError, Problem, Tool
 from toolcrib.spec.text import visible
 from toolcrib.system.home import Env
+
+_PATIENCE = 5
 
 OnBuild = Callable[[list[Problem]], None]
 """Called on the watcher's thread, once it is watching and after each build, with that build's problems."""
@@ -30,7 +34,14 @@ class Offering:
     def __init__(self, crib: Crib, agent: str, find: bool, on_build: OnBuild) -> None:
         self._agent, self._find, self._on_build = agent, find, on_build
         self._offer = self._read(crib)
-        self._changed = asyncio.Event()
+        self._changed, self._caught_up = asyncio.Event(), asyncio.Event()
+
+    async def fresh(self, env: Env) -> Offer:
+        """With the edits made before the server started, since many clients ask for the tools only once."""
+        if not self._caught_up.is_set() and _was_edited_since_build(self._offer.crib.root, env):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._caught_up.wait(), _PATIENCE)
+        return self.now()
 
     def now(self) -> Offer:
         """The newest build. If that is gone, or has lost the agent, the last one stays."""
@@ -55,6 +66,7 @@ class Offering:
             self._on_build(problems)
             with suppress(RuntimeError):  # The loop has closed.
                 loop.call_soon_threadsafe(self.now)
+                loop.call_soon_threadsafe(self._caught_up.set)
 
         watcher = threading.Thread(target=_build_on_edits, args=(self._offer.crib.root, env, stop, built), daemon=True)
         # A client's first requests come at once, and should not have to share the interpreter with this.
@@ -78,18 +90,19 @@ def _build_on_edits(root: Path, env: Env, stop: threading.Event, built: OnBuild)
 
     try:
         for number, _ in enumerate(changes(root, stop)):
-            built(_rebuild(root, env) if number or _was_edited_since_build(root) else [])
+            built(_rebuild(root, env) if number or _was_edited_since_build(root, env) else [])
     except (OSError, RuntimeError) as error:
         _say(f"Edits to {root} will not be noticed: {error}")
 
 
-def _was_edited_since_build(root: Path) -> bool:
-    sources = [root / name for name in (*LISTS, "mcp.json", "tools", "agents")]
-    sources += [path for pattern in ("tools/*", "agents/*/*") for path in root.glob(pattern)]
-    return max(map(_changed_at, sources)) > _changed_at(root / manifest.PATH)
+def _was_edited_since_build(root: Path, env: Env) -> bool:
+    sources = [*LISTS, "mcp.json", "tools", "agents"]
+    sources += (path for pattern in ("tools/*", "agents/*/*") for path in glob.glob(pattern, root_dir=root))
+    times = (_changed_at(f"{root}/{path}") for path in sources if os.path.basename(path) not in GENERATED)
+    return max(times) > _changed_at(record_of(root, env))
 
 
-def _changed_at(path: Path) -> int:
+def _changed_at(path: Path | str) -> int:
     with suppress(OSError):
         return os.stat(path).st_ctime_ns
     return 0

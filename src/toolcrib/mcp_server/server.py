@@ -80,7 +80,8 @@ class CribServer(Server[Json]):
         # In one page, since many clients never ask for a second.
         if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "This server never gave that cursor.")
-        return types.ListToolsResult.model_validate({"tools": declare(self._offering.now().tools.values(), "mcp")})
+        offer = await self._offering.fresh(self.caller.env)
+        return types.ListToolsResult.model_validate({"tools": declare(offer.tools.values(), "mcp")})
 
     def _schema(self, name: str) -> Json | None:
         tool = self._offering.now().tools.get(name)
