@@ -132,7 +132,7 @@ def test_which_paths_need_approval_even_from_a_trusted_tool(crib, home, tmp_path
 
 def test_the_home_folder_and_the_root_are_no_working_folder(crib, home):
     for folder in (home, "/"):
-        assert "outside the working folder" in crib.error("reach", cwd=folder)
+        assert "too wide to be a working folder" in crib.error("reach", cwd=folder)
     assert crib.toolcrib("run", "reach", "--workspace", crib.work, "--path", crib.work / "a", cwd=home).stdout == "ran"
 
 

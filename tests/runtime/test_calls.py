@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.runtime.helpers import logged
-from tests.support import run
+from tests.support import eventually, run
 
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -59,6 +59,14 @@ def python(body, tags=""):
 )
 def test_what_the_result_is(either, body, wanted):
     assert either.build(python(body)).call("job") == wanted
+
+
+def test_a_wrapped_program_gives_its_output_or_its_complaint(crib):
+    wrap = "import subprocess; return subprocess.run(['sh', '-c', {!r}], capture_output=True{})".format
+    assert crib.build(python(wrap("printf fine", ""))).call("job") == "fine"
+    for more in ("", ", check=True", ", text=True"):
+        error = crib.build(python(wrap("echo $((6 * 7)) >&2; exit 2", more))).error("job")
+        assert "exit status 2" in error and error.endswith("\n42")
 
 
 def test_a_failure_keeps_the_cause_and_the_output_so_far(either):
@@ -191,5 +199,6 @@ def test_the_result_file_is_private_and_nothing_else_is_left(either, tmp_path):
         "job", env={"TMPDIR": scratch}
     )
     run([*either.shim("job"), "{}"], env={"LLM_OUTPUT": scratch / "out", "TMPDIR": scratch}, umask=0)
-    assert os.listdir(scratch) == ["out"] and (scratch / "out").stat().st_mode & 0o777 == 0o600
+    eventually(lambda: os.listdir(scratch) == ["out"])
+    assert (scratch / "out").stat().st_mode & 0o777 == 0o600
     assert {entry["outcome"] for entry in logged(either)} == {"ok"}

@@ -97,6 +97,8 @@ class Gate:
         return name.startswith("result-") and folder == str(state_dir(self._caller.env) / "results")
 
     def _what_needs_approval(self) -> str:
+        if self._outside and not self._places.workspace:
+            return f"{self._outside[-1]} needs approval, since {self._caller.folder} is too wide to be a working folder"
         if self._outside:
             return f"{self._outside[-1]} is outside the working folder or protected, so it needs approval"
         return f"{self._tool.label} needs approval"

@@ -63,7 +63,7 @@ class Places:
 
     def __init__(self, root: Path, folder: Path, env: Env, allowed: Iterable[str]) -> None:
         self._root, self._folder, self._home = str(root), str(folder), str(home.home_dir(env))
-        self._workspace = workspace(folder, env)
+        self.workspace = workspace(folder, env)
         self._allowed = list(allowed)
         self._protected = {
             *own_folders(env),
@@ -108,7 +108,7 @@ class Places:
     def _is_open(self, place: str) -> bool:
         # Allowing a folder does not allow the protected files in it, unless it is itself one, or lies in one.
         guard = self._guard(place)
-        if guard is None and self._workspace and _within(place, self._folder):
+        if guard is None and self.workspace and _within(place, self._folder):
             return True
         return any(_within(place, allowed) and (not guard or _within(allowed, guard)) for allowed in self._allowed)
 

@@ -135,7 +135,10 @@ def _call(job: dict[str, Any]) -> Any:
     if hasattr(type(result), "__await__") or hasattr(type(result), "__aiter__"):
         import asyncio
 
-        return asyncio.run(_awaited(result))
+        result = asyncio.run(_awaited(result))
+    if type(result).__name__ == "CompletedProcess":
+        result.check_returncode()
+        return result.stdout
     return result
 
 
@@ -182,6 +185,8 @@ def _explain(error: BaseException, job: dict[str, Any]) -> str:
     if job["is_stock"] and is_own and message and not isinstance(error, _SLIPS):
         return message  # The stock words its errors for a model, and its lines are not the user's to mend.
     hint = ". `toolcrib check` says how to install it." if isinstance(error, ModuleNotFoundError) else ""
+    if type(error).__module__ == "subprocess" and (said := getattr(error, "stderr", None)):
+        hint = "\n" + (said if isinstance(said, str) else said.decode(errors="replace")).strip()
     return f"{type(error).__name__}{': ' * bool(message)}{message}{place}{hint}"
 
 
