@@ -1,7 +1,12 @@
 # shellcheck shell=bash disable=SC1090,SC2154,SC2317
 # Runs one call, as `bash -c LAUNCHER SCRIPT JOB`, on Bash 3.2 or later. JOB sets the argc_ variables and our own.
 # A script's functions may have the names of builtins, hence `builtin`.
-# In a multibyte locale, Bash is slow over a long word, hence LC_ALL.
+
+# In a multibyte locale, Bash is slow over a long word. After `local LC_ALL`, old Bash would stay in C.
+_toolcrib_c_locale() { _toolcrib_locale=${LC_ALL+=$LC_ALL} LC_ALL=C; }
+_toolcrib_own_locale() {
+    if [[ $_toolcrib_locale ]]; then LC_ALL=${_toolcrib_locale#=}; else builtin unset LC_ALL; fi
+}
 
 _toolcrib_load() {
     builtin local IFS='' _toolcrib_settings _toolcrib_count=0
@@ -9,11 +14,6 @@ _toolcrib_load() {
     builtin read -r -d '' _toolcrib_arguments
     while builtin read -r -d '' "_toolcrib_long$((_toolcrib_count++))"; do :; done
     builtin eval "$_toolcrib_settings$_toolcrib_arguments"
-}
-
-_toolcrib_reload() {
-    builtin local LC_ALL=C
-    builtin eval "$_toolcrib_arguments"
 }
 
 _toolcrib_has() { builtin declare -F "$1" >/dev/null; }
@@ -34,7 +34,9 @@ _toolcrib_call() {
 
 # The arguments are set again, since they win over what the script has set above this line.
 _toolcrib_eval_line() {
-    _toolcrib_reload
+    _toolcrib_c_locale
+    builtin eval "$_toolcrib_arguments"
+    _toolcrib_own_locale
     _toolcrib_call
 }
 
@@ -43,8 +45,8 @@ argc() {
 }
 
 unset -v "${!argc_@}" "${!_toolcrib_@}"
-_toolcrib_file=$0 _toolcrib_source=("$0") _toolcrib_locale=${LC_ALL+=$LC_ALL}
-LC_ALL=C
+_toolcrib_file=$0 _toolcrib_source=("$0")
+_toolcrib_c_locale
 _toolcrib_load <"$1"
 if [[ $_toolcrib_text ]]; then
     _toolcrib_file=$LLM_OUTPUT.${0##*/}
@@ -58,8 +60,7 @@ fi
 # The first `.` copies the arguments to BASH_ARGV in quadratic time, so let it come while they are few.
 . /dev/null
 set -- "${_toolcrib_argv[@]}"
-if [[ $_toolcrib_locale ]]; then LC_ALL=${_toolcrib_locale#=}; else unset LC_ALL; fi
-((BASH_VERSINFO[0] > 3)) || LANG=${LANG-} # Old Bash goes back to LANG only once that is assigned.
+_toolcrib_own_locale
 
 . "$_toolcrib_file"
 _toolcrib_status=$?
