@@ -7,7 +7,7 @@ import pytest
 from tests.scripted import Say, Scripted, call
 from tests.support import run
 
-pytestmark = pytest.mark.needs("aichat", "node")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("aichat", "node")]
 
 CRIB = {
     "tools/double.py": 'def run(n: int):\n    """Double it."""\n    assert n < 99, "big"\n    return {"n": 2 * n}\n',

@@ -45,6 +45,7 @@ def test_init_gives_a_crib_that_runs_and_keeps_what_is_there(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["py", "sh", *(pytest.param(s, marks=NODE) for s in ("js", "mjs", "cjs"))])
+@pytest.mark.slow
 def test_new_tools_and_agents_work_as_written(tmp_path, suffix):
     crib = Folder(tmp_path / "crib", tmp_path).write({"tools.txt": "get_current_time"})
     assert crib.toolcrib("new", f"mine.{suffix}").returncode == 0

@@ -15,7 +15,7 @@ from toolcrib.spec import CribError
 from toolcrib.system import snapshots, trees
 from toolcrib.system.files import STOCK
 
-pytestmark = pytest.mark.needs("git")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("git")]
 
 
 def python(top="", result='"ok"'):
@@ -55,7 +55,6 @@ def refusal(crib, repository, *names):
     return str(caught.value)
 
 
-@pytest.mark.slow
 def test_an_added_tool_is_pinned_and_asks_until_it_is_trusted(crib, theirs):
     done = crib.toolcrib("add", theirs.url, "greet", "--yes")
     assert done.returncode == 0 and "tools/greet.py: Do a thing." in done.stderr and "_words.py" in done.stderr
@@ -70,7 +69,6 @@ def test_an_added_tool_is_pinned_and_asks_until_it_is_trusted(crib, theirs):
     assert crib.call("greet") == "Hello"
 
 
-@pytest.mark.slow
 def test_it_shows_what_it_would_add_and_asks(crib, theirs):
     before = contents(crib.root)
     assert "nobody to ask" in crib.toolcrib("add", theirs.url).stderr

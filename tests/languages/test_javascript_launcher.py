@@ -66,6 +66,7 @@ def test_a_timer_or_socket_left_open_does_not_hold_up_a_result(crib):
     assert result(crib, running(crib, body)) == "done"
 
 
+@pytest.mark.slow
 def test_files_programs_and_output_are_finished_first(crib):
     body = """
         setInterval(() => {}, 9);
@@ -79,6 +80,7 @@ def test_files_programs_and_output_are_finished_first(crib):
     assert (crib.work / "late").read_text() == "done\n"
 
 
+@pytest.mark.slow
 def test_with_nothing_returned_the_callbacks_finish(crib):
     value, done = launch(crib, running(crib, "setTimeout(() => console.log('at last'), 600);"))
     assert (value, done.stdout, done.returncode) == (None, "at last\n", 0)

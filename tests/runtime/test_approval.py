@@ -26,6 +26,8 @@ TOOLS = {
     """,
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def built(crib):

@@ -24,6 +24,8 @@ FAMILY = """
 """
 ESCAPER = f"{sys.executable} -c 'import os, time; os.setsid(); time.sleep(300)' & echo $! >> pids"
 
+pytestmark = pytest.mark.slow
+
 
 def all_end(crib):
     pids = (crib.work / "pids").read_text().split()
@@ -42,7 +44,6 @@ def started(crib, way, name):
     return shim
 
 
-@pytest.mark.slow
 def test_a_timeout_ends_the_whole_tree_and_keeps_the_output(either):
     result = json.loads(either.build({"tools/hang.sh": FAMILY.format(timeout=1, more=ESCAPER)}).call("hang"))
     assert "time limit of 1 seconds" in result["error"] and result["output"] == "so far\n"
@@ -96,7 +97,6 @@ def test_a_long_result_is_capped_with_the_rest_in_a_private_file(crib):
     assert len(crib.call("long", env={"TOOLCRIB_RESULT_CAP": 100})) < 400
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("to", ["", ">&2; exit 1", '>> "$LLM_OUTPUT"'])
 def test_a_flood_of_a_gigabyte_fits_in_200_mb(either, home, to):
     either.build({"tools/flood.sh": f"# @describe Flood.\n{{ echo START; yes | head -c 1000000000; echo END; }} {to}"})
@@ -106,13 +106,11 @@ def test_a_flood_of_a_gigabyte_fits_in_200_mb(either, home, to):
     assert sum(path.stat().st_size for path in home.rglob("result-*")) < 100 << 20
 
 
-@pytest.mark.slow
 def test_a_program_is_told_when_a_result_is_past_the_limit(crib):
     done = crib.build({"tools/big.sh": "# @describe Big.\nyes | head -c 40000000"}).toolcrib("run", "big")
     assert (done.returncode, done.stdout) == (1, "") and "larger than the limit of 32 MB" in done.stderr
 
 
-@pytest.mark.slow
 def test_200_calls_at_once_lose_and_mix_nothing(crib, way):
     crib.build({"tools/echo.py": 'def run(text: str):\n    """Echo."""\n    return text\n'})
     texts = [f"call {number} " * 500 for number in range(200)]

@@ -10,7 +10,7 @@ from tests.support import eventually, run
 from toolcrib.system.files import write_atomic
 
 SHELL = {"tools/shell.sh": '# @describe Run.\n# @option --line! Any\nmain() { eval "$argc_line" 2>&1 || echo denied; }'}
-pytestmark = pytest.mark.needs("bwrap")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("bwrap")]
 
 
 @pytest.fixture

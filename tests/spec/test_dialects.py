@@ -69,6 +69,7 @@ def assert_gemini(root):
         assert set(node.get("required", ())) <= set(node.get("properties", ()))
 
 
+@pytest.mark.slow
 def test_the_sdks_take_their_own_dialects():
     from anthropic.types import ToolParam
     from mcp_types import Tool as McpTool

@@ -14,6 +14,8 @@ from toolcrib.spec import CribError
 
 TOO_LONG = Fail(400, "This model's maximum context length is smaller than that.")
 
+pytestmark = pytest.mark.slow
+
 
 def is_for_a_summary(body):
     return "<record>" in body["messages"][-1]["content"]

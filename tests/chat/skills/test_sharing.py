@@ -15,7 +15,7 @@ from toolcrib.chat.skills import Skills, index, levels, market, publishing, sign
 from toolcrib.chat.skills.finding import installed_dir, read_files
 from toolcrib.spec import CribError
 
-pytestmark = pytest.mark.needs("git", "ssh-keygen")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("git", "ssh-keygen")]
 ENV = os.environ
 
 
@@ -60,7 +60,6 @@ TAMPERINGS = {
 }
 
 
-@pytest.mark.slow
 def test_from_an_author_to_a_user_by_the_commands(skill, key, tmp_path, home):
     shop = Repository(tmp_path / "shop.git", bare=True)
 

@@ -23,6 +23,8 @@ SHAPE = """\
 .people[].age: number (optional)
 .people[]["e-mail"]: null | string"""
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def todo(crib):
@@ -71,7 +73,6 @@ def test_a_damaged_list_is_not_written_over(todo, damaged):
     assert (todo.root / "cache/todo/todos.json").read_text() == damaged
 
 
-@pytest.mark.slow
 def test_fifty_additions_at_once_keep_fifty_items(todo):
     with ThreadPoolExecutor(50) as pool:
         list(pool.map(lambda number: todo.call("todo:add_todo", {"desc": f"{number}"}, trust=True), range(50)))

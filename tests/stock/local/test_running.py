@@ -6,6 +6,8 @@ import pytest
 
 from tests.stock.local import servers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
@@ -123,7 +125,6 @@ def test_javascript_of_a_chosen_type_and_its_errors(stock):
     assert "SyntaxError" in stock.failure("execute_js_code", code="1 +")["output"]
 
 
-@pytest.mark.slow
 @pytest.mark.needs("pwsh")
 def test_powershell(stock):
     table = stock("execute_powershell", command="$a = 'Zoé \"x\"'\n[pscustomobject]@{Name = $a; Size = 7}")

@@ -15,6 +15,8 @@ SCHEMA = """
     INSERT INTO pets VALUES (1, 'Zoé; a|b', x'00ff'), (2, NULL, NULL);
 """
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pets(stock):

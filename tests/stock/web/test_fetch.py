@@ -23,6 +23,8 @@ startxref
 %%EOF
 """
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fetch(script):
@@ -135,7 +137,6 @@ def test_failures(reply, error, fetch, server):
     assert error in fetch.error(server.url)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_small_page_cannot_take_all_the_memory(fetch, server):
     server.will(page(f'<base href="/{"a" * 100_000}/">' + "<a href=x>y</a>" * 15_000))

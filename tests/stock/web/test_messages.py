@@ -108,6 +108,7 @@ def test_a_refusal_says_that_nothing_was_sent(recipient, subject, why, mailer):
 
 
 @pytest.mark.parametrize("subject", ["hang up", "stall"])
+@pytest.mark.slow
 def test_a_mail_that_may_have_gone_is_not_sent_again(subject, mailer, postbox):
     assert UNSURE in mailer("none", WEB_TIMEOUT=1).error("ada@example.com", subject, "")
     assert len(postbox.envelopes) == 1
@@ -226,6 +227,7 @@ def test_a_bad_text_message_is_not_sent(number, text, error, twilio, server):
 
 
 @pytest.mark.parametrize("reply", [drip, hang_up, Say("", 503), Say("", 201), Say({}, 201)])
+@pytest.mark.slow
 def test_a_text_message_that_may_have_gone_is_not_sent_again(reply, twilio, server):
     server.will(reply)
     assert UNSURE in twilio(WEB_TIMEOUT=1 if reply is drip else 30).error("+14155550123", "Hi")

@@ -14,6 +14,8 @@ from tests.stock.web.loopback import CALLS, KEY, Say, drip, flood, hang_up, load
 every_tool = pytest.mark.parametrize("name", CALLS)
 NOTHING = {"results": []}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def naps(monkeypatch):
