@@ -15,6 +15,13 @@ TOOLCRIB = str(Path(sys.executable).with_name("toolcrib"))
 BARE_PYTHON = [os.path.realpath(sys.executable), "-IS", "-c", "pass"]
 """The unit in which most targets are given."""
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> (20 if sys.platform == "darwin" else 10))
+"""
+
 
 @contextmanager
 def isolated() -> Iterator[None]:
@@ -64,6 +71,11 @@ def medians(
             job()
             times[name].append((time.perf_counter() - started) * 1000)
     return {name: statistics.median(taken[warm_up:]) for name, taken in times.items()}
+
+
+def peak_memory(argv: Sequence[str | Path], env: Mapping[str, str] = {}) -> int:
+    """In megabytes, of a command's largest process."""
+    return int(run([sys.executable, "-IS", "-c", _MEASURED, *argv], env))
 
 
 def heading(text: str) -> None:

@@ -1,16 +1,14 @@
 """The stock's file tools on a file of 100 MB and a tree of 50,000 files, through their shims."""
 
 import json
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
-from bench.common import heading, make_crib, medians, row, run
+from bench.common import heading, make_crib, medians, peak_memory, row, run
 
 TOOLS = "fs_append fs_cat fs_glob fs_grep fs_ls fs_patch fs_rm fs_write"
 TRUSTED = {"TOOLCRIB_TRUST": "*"}
@@ -51,7 +49,11 @@ def main() -> None:
                 for name, (tool, arguments) in calls.items():
                     argv = [str(shims / tool), json.dumps(arguments)]
                     row(name, medians({name: partial(run, argv, TRUSTED)}, 3, pause=0.2)[name])
-                    row("  peak memory of any one process, with no host", _peak_memory(argv), "MB")
+                    row(
+                        "  peak memory of any one process, with no host",
+                        peak_memory(argv, {**TRUSTED, "TOOLCRIB_HOST": "0"}),
+                        "MB",
+                    )
             _beside_ripgrep(shims / "fs_grep")
             heading("Removing and replacing them")
             for tool, arguments in {"fs_write": {"path": "big.log", "contents": ""}, "fs_rm": {"path": "tree"}}.items():
@@ -82,12 +84,3 @@ def _beside_ripgrep(shim: Path) -> None:
         }
         times = medians(jobs, 7, pause=0.2)
         row(name, times["ours"], ratio=times["ours"] / times["rg"], target=2)
-
-
-def _peak_memory(argv: list[str]) -> float:
-    env = {**os.environ, **TRUSTED, "TOOLCRIB_HOST": "0"}
-    with subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as shim:
-        _, status, usage = os.wait4(shim.pid, 0)
-    if status:
-        sys.exit(f"{argv[0]} failed")
-    return usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))

@@ -20,7 +20,7 @@ from functools import cache, partial
 from itertools import accumulate, cycle
 from pathlib import Path
 
-from bench.common import TOOLCRIB, heading, make_crib, medians, row, run
+from bench.common import TOOLCRIB, heading, make_crib, medians, peak_memory, row, run
 from toolcrib.retrieval import database, find_tools, semantic
 from toolcrib.retrieval.terms import STOPWORDS
 from toolcrib.spec import Json, Meta, Tool, object_schema
@@ -32,12 +32,6 @@ import pathlib, sys, bm25s, Stemmer
 texts = [text for path in pathlib.Path(sys.argv[1]).rglob("*.md") for text in path.read_text().split("# ")[1:]]
 tokens = bm25s.tokenize(texts, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False)
 bm25s.BM25().index(tokens, show_progress=False)
-"""
-# A child's peak memory starts from its parent's, so a small process stands between.
-MEASURED = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> (20 if sys.platform == "darwin" else 10))
 """
 
 
@@ -171,7 +165,7 @@ def _add_random_vectors(db: sqlite3.Connection) -> None:
 def _measured(argv: list[str | Path]) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     started = time.perf_counter()
-    memory = int(run([sys.executable, "-IS", "-c", MEASURED, *argv]))
+    memory = peak_memory(argv)
     return time.perf_counter() - started, memory
 
 

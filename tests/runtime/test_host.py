@@ -12,6 +12,7 @@ import pytest
 from tests.runtime.helpers import WarmFolder, hosts, is_gone, settle
 from tests.support import Folder, eventually, run
 from toolcrib.system import door, residents
+from toolcrib.system.files import write_atomic
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("warm")]
 
@@ -152,5 +153,11 @@ def test_a_resident_ends_when_idle(tmp_path):
 
 def test_a_resident_makes_way_when_toolcrib_changes(tmp_path):
     process, path = resident_of(tmp_path, "pass")
-    (tmp_path / "toolcrib/__init__.py").write_text("")
+    write_atomic(tmp_path / "toolcrib/__init__.py", "")
     assert door.knock(path) is None and process.wait(20) == 0
+
+
+def test_a_resident_notices_an_edit_in_place_too(tmp_path):
+    process, _ = resident_of(tmp_path, "pass")
+    (tmp_path / "toolcrib/__init__.py").write_text("")
+    assert process.wait(20) == 0

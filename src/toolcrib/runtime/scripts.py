@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -111,9 +111,6 @@ def _scratch_folder(caller: Caller) -> Iterator[str]:
     try:
         yield folder
     finally:
-        with suppress(OSError):
-            for name in os.listdir(folder):
-                os.unlink(f"{folder}/{name}")
         if caller.spares:
             caller.spares.afterwards(partial(_remove, folder))
         else:
@@ -122,6 +119,8 @@ def _scratch_folder(caller: Caller) -> Iterator[str]:
 
 def _remove(folder: str) -> None:
     try:
+        for name in os.listdir(folder):
+            os.unlink(f"{folder}/{name}")
         os.rmdir(folder)
     except OSError:
         import shutil

@@ -26,8 +26,9 @@ def serve(handle: Callable[[socket.socket], None], tick: Callable[[], bool] = la
     path, lock = sys.argv[1], int(sys.argv[2])
     os.set_inheritable(lock, False)
     code = [m.__file__ for name, m in list(sys.modules.items()) if name.startswith("toolcrib") and m.__file__]
-    code += site.getsitepackages()
-    loaded = modified(code)
+    # Installers and git replace files, which shows in their folders. An edit in place waits for the next tick.
+    folders = [*{os.path.dirname(file) for file in code}, *site.getsitepackages()]
+    loaded, installed = modified(code), modified(folders)
     room = min(_MOST_CALLS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // _DESCRIPTORS_A_CALL)
     active: set[socket.socket] = set()
     last_used = last_tick = time.monotonic()
@@ -48,7 +49,7 @@ def serve(handle: Callable[[socket.socket], None], tick: Callable[[], bool] = la
             gc.freeze()
             while stopping not in (ready := select.select([listener, stopping], [], [], 1)[0]):
                 if ready:
-                    if modified(code) != loaded:
+                    if modified(folders) != installed:
                         break
                     connection, _ = listener.accept()
                     if len(active) < room:
@@ -60,7 +61,8 @@ def serve(handle: Callable[[socket.socket], None], tick: Callable[[], bool] = la
                     last_tick = now
                     os.utime(lock)
                     reachable = os.path.exists(path) and os.path.samestat(mine, os.stat(path))
-                    if not (tick() and reachable and (active or now - last_used < IDLE_SECONDS)):
+                    is_wanted = active or now - last_used < IDLE_SECONDS
+                    if not (tick() and reachable and is_wanted and modified(code) == loaded):
                         break
             _leave(path, lock)
         while active:
