@@ -69,7 +69,7 @@ def _server(dsn: str, *, trusted: bool) -> Database:
         from sqlalchemy import make_url
         from sqlalchemy.exc import ArgumentError
     except ImportError:
-        raise RuntimeError("A database server needs toolcrib's sql extra: install 'toolcrib[sql]'.") from None
+        raise RuntimeError("A database server needs toolcrib's `sql` extra.") from None
 
     # People leave an @ in a password unescaped. Its tail would be taken for the host, and shown in the error.
     login, at, place = found[2].removeprefix("//").rpartition("@")
