@@ -29,7 +29,7 @@ def test_tools_are_listed_and_called(crib, serve):
     assert (image["media_type"], base64.b64decode(image["base64"])) == ("image/png", PNG)
 
     assert api.get("/api/agents").json() == [{"name": "helper", "description": "Helps out."}]
-    assert "/tools/search_documents" in api.get("/api/agents/helper/openapi.json").json()["paths"]
+    assert "/for-model/search_documents" in api.get("/api/agents/helper/openapi.json").json()["paths"]
     assert api.post("/api/agents/helper/tools/add", json={"a": 1}).json() == {"result": {"sum": 2}}
 
     for path, body, status, words in [
@@ -42,6 +42,21 @@ def test_tools_are_listed_and_called(crib, serve):
         response = api.post(f"/api/{path}", content=body)
         assert response.status_code == status
         assert words in response.json()["error"]
+
+
+def test_the_documents_operations_are_capped_for_a_model_and_a_program_gets_all(serve):
+    files = {
+        "tools/long.py": 'def run():\n    """Go on."""\n    return "x" * 10**6\n',
+        "tools/picture.py": f'def run():\n    """Draw."""\n    return {PNG!r}\n',
+    }
+    api = serve(files).api
+    paths = api.get("/api/openapi.json").json()["paths"]
+    address = {item["post"]["operationId"]: f"/api{path}" for path, item in paths.items()}
+    cut = api.post(address["long"]).json()["result"]
+    assert len(cut) < 100_000 and "bytes left out" in cut
+    assert list(api.post(address["picture"]).json()) == ["result"]
+    assert api.post(address["add"], json={"a": 1}).json() == {"result": {"sum": 2}}
+    assert api.post("/api/tools/long").json()["result"] == "x" * 10**6
 
 
 def test_the_api_has_nobody_to_ask_even_with_a_workbench_open(crib, serve):
@@ -127,6 +142,10 @@ def test_a_port_that_is_taken_is_said_so(crib):
         done = crib.build().toolcrib("serve", "--port", taken.getsockname()[1])
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.startswith("cannot listen at 127.0.0.1:")
+
+
+def test_an_impossible_host_is_said_so(crib):
+    assert crib.build().toolcrib("serve", "--host", "é..").stderr.startswith("cannot listen at é..:")
 
 
 @pytest.mark.needs("schemathesis")

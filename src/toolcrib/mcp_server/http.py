@@ -71,8 +71,8 @@ def listen(host: str, port: int) -> socket.socket:
     """Bound before anything is announced, so that the port is known, and is ours."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while")[0]
+    except (OSError, TypeError) as error:  # The second is for a name that IDNA cannot encode.
+        reason = (getattr(error, "strerror", "") or str(error)).partition(" (while")[0]
         raise CribError(Problem(f"cannot listen at {host}:{port}: {reason}", fix="Choose another address.")) from None
     # Connections inherit this. Without it, a reply's body waits some 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

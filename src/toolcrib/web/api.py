@@ -35,13 +35,13 @@ def routes(station: Station) -> list[BaseRoute]:
     def agents(_: Request) -> Response:
         return _json([{"name": agent.name, "description": agent.description} for agent in station.crib.agents])
 
-    async def call_tool(request: Request) -> Response:
+    async def call_tool(request: Request, *, for_model: bool = False) -> Response:
         tool = station.tool(":".join(request.path_params.values()))
         try:
             arguments = (await request.body()).decode()
         except (UnicodeDecodeError, ClientDisconnect):
             return _failure(Result.failure("invalid", "the arguments are not whole UTF-8 text"))
-        caller = station.caller._replace(front_end="api")
+        caller = station.caller._replace(front_end="api", for_model=for_model)
         pending = PendingCall(station.threads, partial(call, station.crib, tool, arguments), caller, can_ask=False)
         # With the body read, all that can come is word that the client has gone.
         leaving = asyncio.ensure_future(request.receive())
@@ -53,7 +53,10 @@ def routes(station: Station) -> list[BaseRoute]:
             result = Result.failure("cancelled", "the client has gone")
         finally:
             leaving.cancel()
-        return _success(result) if result.ok else _failure(result)
+        if not result.ok:
+            return _failure(result)
+        # A client would give its model the base64 as text. The result says where the data is saved.
+        return _success(result._replace(attachments=()) if for_model else result)
 
     found: list[BaseRoute] = [Route(f"{PATH}/agents", agents)]
     for base in (PATH, f"{PATH}/agents/{{agent}}"):
@@ -61,6 +64,7 @@ def routes(station: Station) -> list[BaseRoute]:
             Route(f"{base}/openapi.json", document),
             Route(f"{base}/tools", tools),
             Route(f"{base}/tools/{{tool}}", call_tool, methods=["POST"]),
+            Route(f"{base}{openapi.FOR_MODEL}/{{tool}}", partial(call_tool, for_model=True), methods=["POST"]),
         ]
     return found
 

@@ -1,6 +1,7 @@
 """Tools as an OpenAPI 3.1 document, whose schemas are JSON Schema as it stands.
 
-It has the tools and nothing else, since a client offers every operation in it to its model.
+It has the tools and nothing else, since a client offers every operation in it to its model. For the same reason,
+its operations are those that cap their results.
 """
 
 from collections.abc import Iterable
@@ -9,15 +10,16 @@ from toolcrib import __version__
 from toolcrib.spec import Json, Tool, object_schema
 from toolcrib.spec.dialects.references import inlined
 
+FOR_MODEL = "/for-model"
+
 # A tool that fails is no fault of the server's, and a client must not repeat the call as it might after a 5xx.
 STATUSES = {"invalid": 422, "refused": 403, "failed": 424, "timeout": 424, "cancelled": 424}
 
 _TEXT = {"type": "string"}
-_ATTACHMENT = object_schema({"media_type": _TEXT, "base64": _TEXT}, ["media_type", "base64"])
-_SUCCESS = object_schema({"result": {}, "attachments": {"type": "array", "items": _ATTACHMENT}}, ["result"])
+_SUCCESS = object_schema({"result": {}}, ["result"])
 _FAILURE = object_schema({"error": _TEXT, "output": _TEXT, "outcome": {"enum": list(STATUSES)}}, ["error"])
 _RESPONSES = {
-    "200": "The tool's result: the value that it returned, or its text.",
+    "200": "The tool's result: the value that it returned, or its text. A long one is cut to its head and tail.",
     "401": "The token is missing or wrong.",
     "403": "The call needs a person's approval, and there is nobody to ask.",
     "404": "The tool is no longer switched on.",
@@ -36,7 +38,7 @@ def document(title: str, base: str, tools: Iterable[Tool]) -> Json:
         "info": {"title": title, "version": __version__},
         "servers": [{"url": base}],
         "security": [{"token": []}],
-        "paths": {f"/tools/{tool.name}": {"post": _operation(tool)} for tool in tools},
+        "paths": {f"{FOR_MODEL}/{tool.name}": {"post": _operation(tool)} for tool in tools},
         "components": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}, "responses": responses},
     }
 
