@@ -21,7 +21,7 @@ from toolcrib.runtime.caller import Answer, Caller, Cancel, Question
 from toolcrib.runtime.finder import finder_tools
 from toolcrib.runtime.pending import PendingCall, call_threads
 from toolcrib.runtime.spares import Spares
-from toolcrib.spec import CribError, Json, Problem, Result, Tool
+from toolcrib.spec import Agent, CribError, Json, Problem, Result, Tool
 from toolcrib.spec.dialects import declare, matching
 from toolcrib.spec.problem import did_you_mean
 
@@ -129,8 +129,8 @@ class Toolbox:
 
     def instructions(self) -> str:
         """The agent's instructions, with its variables and placeholders filled in. Empty if there is no agent."""
-        crib, agent = self._session.crib, self._session.agent
-        return instructions(crib, crib.agent(agent), self._session.caller) if agent else ""
+        session = self._session
+        return instructions(session.crib, self._agent(), session.caller) if session.agent else ""
 
     def file2run(self, filename: StrPath | None = None, **options: Any) -> Any:
         """Run a conversation with our own agent loop until the model answers. See `toolcrib.chat.file2run`."""
@@ -178,8 +178,17 @@ class Toolbox:
 
     def _file2run(self, caller: Caller, filename: StrPath | None, options: Json) -> Any:
         from toolcrib.chat.file2run import file2run
+        from toolcrib.chat.templates import Offer, Value
 
-        return file2run(self._session.crib, caller, filename, **{"agent": self._session.agent, **options})
+        # Looked up in the crib, a name would bring back what was left out, and tools without their bindings.
+        ours: dict[str, Value] = {tool.name: Offer(tool.name, tool) for tool in self.tools}
+        if agent := self._session.agent:
+            ours[f"agent:{agent}"] = self._agent()
+        options = {"agent": agent, **options, "resolvers": [*options.get("resolvers", ()), ours.get]}
+        return file2run(self._session.crib, caller, filename, **options)
+
+    def _agent(self) -> Agent:
+        return self._session.crib.agent(self._session.agent)._replace(tools=self.tools)
 
     def _no_such(self, name: str) -> str:
         return f"there is no tool {name[:200]!r}. {did_you_mean(name, self._by_name)}".strip()

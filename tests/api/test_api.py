@@ -118,6 +118,29 @@ def test_an_agent(crib):
 
 
 @pytest.mark.slow
+def test_what_is_bound_or_left_out_stays_so_in_a_conversation(tools, crib, monkeypatch):
+    index = "name: Sums\ndescription: Adds.\ninstructions: 'Use {{__tools__}}'\n"
+    crib.build({"agents/sums/index.yaml": index, "agents/sums/tools.txt": "add\nevaluate\n"})
+    with Scripted(call("add", a=1), "Eleven.", call("add", a=1), "Eleven.") as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        with toolcrib.open(crib.root, agent="sums") as agent:
+            for toolbox, words in ((agent, "Add"), (tools, "@add it")):
+                chosen = toolbox.only("add").bind("add", {"b": 10})
+                assert chosen.file2run(user=words) == "Eleven."
+                assert model.offered() == ["add"] and model.results() == ['{"sum": 11}']
+                assert "evaluate" not in chosen.instructions() + json.dumps(model.requests[-1])
+
+
+def test_a_binding_outlasts_an_edit(tools, crib):
+    bound = tools.bind("add", {"b": 10}, name="add_ten")
+    with (crib.root / "tools/add.py").open("a") as script:
+        script.write("\n# Edited.\n")
+    assert bound.call("add_ten", {"a": 1}).text == '{"sum": 11}'
+    assert not bound.call("add_ten", {"a": 1, "b": 0}).ok
+
+
+@pytest.mark.slow
 def test_file2run(tools, crib, monkeypatch):
     async def ask(question):
         return question.tool == "mark"
