@@ -38,9 +38,16 @@ class Crib(llm.Toolbox):  # type: ignore[no-untyped-call]
     def tools(self) -> Iterator[llm.Tool]:
         # `llm -c` finds the toolbox again by the start of a tool's name, and by the object that its method is bound to.
         for declared in self._crib.declarations("anthropic"):
-            name = f"Crib_{declared['name']}"[:_LONGEST_NAME]
+            name = _fitted(f"Crib_{declared['name']}")
             method = MethodType(partial(_call, declared["name"]), self)
             yield llm.Tool(name, declared["description"], declared["input_schema"], method, "toolcrib")
+
+
+def _fitted(name: str) -> str:
+    """Cut with no digest, two long names could become one, and a call would run the wrong tool."""
+    from toolcrib.system.files import digest
+
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}_{digest(name.encode())[:8]}"
 
 
 def _call(name: str, toolbox: Crib, /, **arguments: Any) -> llm.ToolOutput:

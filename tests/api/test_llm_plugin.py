@@ -49,6 +49,13 @@ def test_an_image_reaches_the_model(crib, model):
     assert "data:image/png;base64," in json.dumps(model.requests[-1])
 
 
+def test_long_names_stay_apart(crib, model):
+    crib.build({"tools.txt": "".join(f"{'a' * 62}_{n} = add b={n}\n" for n in (1, 2))})
+    model.will("Hello.")
+    run(["llm", "-m", "m", "-T", f'Crib("{crib.root}")', "Go"], check=True)
+    assert [len(name) for name in set(model.offered())] == [64, 64]
+
+
 def test_a_wrong_path_is_one_line(model):
     done = run(["llm", "-m", "m", "-T", 'Crib("nowhere")', "Go"])
     assert done.returncode == 1 and "nowhere: is not a folder" in done.stderr and "Traceback" not in done.stderr
