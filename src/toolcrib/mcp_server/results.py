@@ -8,13 +8,17 @@ import pydantic_core
 
 from toolcrib.spec import Attachment, Result
 
-_LARGEST_ATTACHMENT = 6 << 20
-"""Clients drop the connection over a message of about 10 MB. The text says where a larger one is saved."""
+_ROOM_FOR_ATTACHMENTS = 6 << 20
+"""Clients drop the connection over a message of about 10 MB. The text says where those left out are saved."""
 
 
 def tool_result(result: Result, *, is_modern: bool) -> types.CallToolResult:
     content: list[types.ContentBlock] = [types.TextContent(text=encodable(result.text))]
-    content += (_block(n, one) for n, one in enumerate(result.attachments) if len(one.data) <= _LARGEST_ATTACHMENT)
+    room = _ROOM_FOR_ATTACHMENTS
+    for number, attachment in enumerate(result.attachments):
+        if len(attachment.data) <= room:
+            room -= len(attachment.data)
+            content.append(_block(number, attachment))
     said = types.CallToolResult(content=content, is_error=not result.ok)
     if result.is_json:
         # What the protocol cannot hold as a value, such as NaN, is still there as text.
