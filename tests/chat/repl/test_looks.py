@@ -32,6 +32,11 @@ def test_markdown_loses_no_word():
     assert long in "".join(shown.split())
 
 
+def test_an_address_is_not_decoded_into_an_escape_sequence():
+    shown = rendered("<http://a.example/%1b]0;title%07%c2%9b%e2%80%ae>", 120)
+    assert shown.startswith(r"http://a.example/\x1b]0;title\x07\x9b\u202e") and shown.strip().isprintable()
+
+
 def test_code_copies_as_it_was_written():
     assert rendered("```py\nif a:\n\n    b()\n```") == "if a:\n\n    b()\n"
 

@@ -70,6 +70,7 @@ class Prose(markdown.Markdown):
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":  # Models break a line when they mean to.
                 token.type = "hardbreak"
+            token.content = visible(token.content)  # The parser decodes the %XX and the punycode in an address.
 
 
 def laid_out(text: str, console: Console) -> list[list[Segment]]:
