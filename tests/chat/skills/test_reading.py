@@ -37,6 +37,7 @@ def work(tmp_path):
     [
         LLMTUNE,
         "\ufeff" + LLMTUNE.replace("\n", "\r\n"),
+        LLMTUNE.replace("\n", "\r"),
         LLMTUNE.replace("\n", " \t\n"),
         "\n" + LLMTUNE.rstrip(),
         LLMTUNE.replace(": ", ":\t"),

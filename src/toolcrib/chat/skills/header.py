@@ -32,6 +32,7 @@ class Header(NamedTuple):
 def read_header(data: bytes, path: Path) -> Header:
     """From the start of a file: the rest need not be there."""
     fenced = _fenced(data, path)
+    data = fenced.string
     line = data.count(b"\n", 0, fenced.start(1))
     fields = _fields("\n" * line + decode(fenced[1], path), path)
 
@@ -73,7 +74,8 @@ def check_text(data: bytes, path: Path) -> None:
 
 
 def _fenced(data: bytes, path: Path) -> re.Match[bytes]:
-    if fenced := _FENCED.match(data[:HEADER_LIMIT]):
+    start = data[:HEADER_LIMIT]
+    if fenced := _FENCED.match(start if b"\n" in start else start.replace(b"\r", b"\n")):
         return fenced
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         decode(data, path)
