@@ -100,3 +100,16 @@ def test_keys_that_were_edited_by_hand(home):
     assert models.endpoint("groq")[1:3] == ("https://api.groq.com/openai/v1", KEY)
     with pytest.raises(CribError, match=r'keys\.json: mistral must be an object with a "url" and a "key"'):
         models.endpoint("mistral")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("provider", "is_sent"), [("openai", True), ("groq", False)])
+def test_openais_own_headers_go_to_no_other_provider(crib, monkeypatch, provider, is_sent):
+    with Scripted() as server:
+        given = {"OPENAI_CUSTOM_HEADERS": "X-Gateway: hush-1", "OPENAI_ORG_ID": "hush-2", "OPENAI_PROJECT_ID": "hush-3"}
+        given |= {f"{provider.upper()}_BASE_URL": server.url, f"{provider.upper()}_API_KEY": KEY}
+        for name, value in given.items():
+            monkeypatch.setenv(name, value)
+        crib.build({})
+        assert crib.toolcrib("models", provider).returncode == 0
+    assert KEY in (sent := str(server.headers[0])) and sent.count("hush") == 3 * is_sent

@@ -225,3 +225,9 @@ def test_an_error_inside_a_stream_is_raised():
         finish(completions.read([{"choices": [{"error": {"message": "no credit"}}]}], "openrouter:m"))
     with pytest.raises(CribError, match="overloaded"):
         finish(responses.read([{"type": "response.failed", "response": {"error": {"message": "overloaded"}}}], "m"))
+
+
+def test_damaged_reasoning_is_named(models, model):
+    calling = Message("assistant", (), (Call("add"),), {"model": model, "data": 5})
+    with pytest.raises(CribError, match="If a `reasoning` comment was edited, delete it"):
+        list(models.stream(Request(model, [HELLO, calling, Message("tool", ("1",))])))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from toolcrib.models import wires
 from toolcrib.models.messages import Message, Request
+from toolcrib.spec import CribError, Problem
 
 
 class _History(NamedTuple):
@@ -20,7 +21,11 @@ class Encoder:
 
     def encode(self, request: Request) -> bytes:
         wire = wires.load(request.model.partition(":")[0])
-        body, history = wire.body(request), self._history(wire, request)
+        try:
+            body, history = wire.body(request), self._history(wire, request)
+        except wires.MALFORMED as error:
+            message = f"the conversation cannot be put in the format of {request.model} ({error!r})"
+            raise CribError(Problem(message, fix="If a `reasoning` comment was edited, delete it.")) from None
         items = _joined(_json(body.pop(wire.HISTORY))[1:-1], history.items)
         return b'{"%s":[%s],%s' % (wire.HISTORY.encode(), items, _json(body)[1:])
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from toolcrib.models.providers import shown
+from toolcrib.models.providers import PROVIDERS, shown
 from toolcrib.spec import CribError, Json, Problem
 from toolcrib.system.home import Env
 
@@ -68,9 +68,9 @@ class _Exchange:
         else:
             self.events.put(None)
 
-    def _read(self, sdk: str, url: str, key: str, path: str, body: bytes | None, **_: object) -> None:
+    def _read(self, provider: str, sdk: str, url: str, key: str, path: str, body: bytes | None, **_: object) -> None:
         with _loading:
-            client, stream_class = _client(sdk, url, key)
+            client, stream_class = _client(provider, sdk, url, key)
         if not path:
             return
         if body is None:
@@ -93,7 +93,7 @@ class _Exchange:
 
 
 @lru_cache(maxsize=16)
-def _client(sdk: str, url: str, key: str) -> tuple[Any, Any]:
+def _client(provider: str, sdk: str, url: str, key: str) -> tuple[Any, Any]:
     # Given no key, an SDK would look for one in this process's environment.
     key = key or "none"
     if sdk == "anthropic":
@@ -102,7 +102,11 @@ def _client(sdk: str, url: str, key: str) -> tuple[Any, Any]:
         return anthropic.Anthropic(base_url=url, api_key=key), anthropic.Stream[object]
     import openai
 
-    return openai.OpenAI(base_url=url, api_key=key), openai.Stream[object]
+    client = openai.OpenAI(base_url=url, api_key=key)
+    if PROVIDERS[provider].prefix != "OPENAI":
+        # The SDK has read these from OPENAI_ variables, which may hold a gateway's key, and has no switch against that.
+        client.organization, client.project, client._custom_headers = None, None, {}
+    return client, openai.Stream[object]
 
 
 def _explain(error: Exception, request: Json) -> CribError:
