@@ -181,3 +181,9 @@ def test_prepare_has_the_last_word_on_the_tools(desk, model):
 def test_files_that_cannot_run(desk, source, error):
     with pytest.raises(CribError, match=error):
         desk.run(source)
+
+
+def test_a_message_that_only_names_a_tool_still_ends_an_unfinished_call(desk, model):
+    model.will("Hello.")
+    list(desk.open('u: @touch Go\ntc: touch {"name": "ran"}\n', trust=("*",)).send("@add"))
+    assert not (desk.work / "ran").exists() and "may not have run" in model.results()[0]

@@ -89,6 +89,8 @@ def assemble(source: Sequence[Expanded], path: Path | None, env: Env, last: Asse
             elif shown := tuple(part for part in content if not isinstance(part, str)):
                 images.append(Message("user", shown))  # No provider takes an image from the system.
             messages.append(Message(_SPEAKERS[role], content))
+        elif role == "user" and entry.text:  # It named only a tool or a model, but it is a later message.
+            give_up()
     for place, made in calls.items():
         messages[place] = messages[place]._replace(calls=(*messages[place].calls, *made))
     return Assembly(source, images[::-1] + messages, tuple(pending))
