@@ -49,6 +49,14 @@ def test_the_last_model_wins_and_a_comment_still_connects(desk):
     assert [message.text for message in prompt.messages] == ["Hi.", "Mia: go"]
 
 
+def test_rf_reads_the_manual_where_there_is_no_such_file(desk, model):
+    desk.write({"man/skills": "Ours."})
+    model.will(Say("", tuple(("rf", {"filename": f"man/{page}"}) for page in ("templates", "skills", "none"))), "Read.")
+    desk.run("u: @rf Read them.")
+    page, file, neither = model.results()
+    assert page.startswith("# Templates") and file == "Ours." and "error" in json.loads(neither)
+
+
 def test_the_manual(desk):
     assert "man/templates" in desk.expand("@man/").split("\n")
     assert desk.expand("@man/templates") in desk.expand("@man")
@@ -174,6 +182,17 @@ def test_sh_is_asked_about_and_runs_once(desk, model):
     list(chat.send("@{| sh echo x >> ran; wc -l < ran }"))
     list(chat.send("@{| sh echo x >> ran; wc -l < ran }"))
     assert model.said("user") == ["1", "2"] and len(desk.questions) == 2
+
+
+def test_sh_does_not_run_again_when_what_is_above_it_changes(desk, model):
+    model.forever, desk.answer = "Done.", "yes"
+    chat = desk.open("u: Hello\na: Done.\n")
+    list(chat.send(counting := "@{| sh echo x >> ran; wc -l < ran }"))
+    chat.transcript.rewrite([Entry("user", "A summary."), *chat.transcript.entries[2:]])
+    assert chat.prompt().messages[1].text == "1" and len(desk.questions) == 1
+    chat.transcript.rewrite([Entry("user", "Another."), Entry("assistant", "Done.")])
+    list(chat.send(counting))
+    assert model.said("user")[-1] == "2" and len(desk.questions) == 2
 
 
 def test_a_refused_sh_stops_the_run(desk):

@@ -1,6 +1,7 @@
 """A model's calls, on their way to the call path."""
 
 import json
+import os
 import queue
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from toolcrib.chat import tools
 from toolcrib.chat.prompt import Prompt
+from toolcrib.chat.templates.scope import manual
 from toolcrib.models import Call
 from toolcrib.runtime.call import call as call_tool
 from toolcrib.runtime.caller import Answer, Caller, Cancel, Question
-from toolcrib.spec import CribError, Json, Result
+from toolcrib.spec import CribError, Json, Meta, Result, Tool
 from toolcrib.spec.arguments import parse
 from toolcrib.spec.problem import did_you_mean
 
@@ -39,11 +41,21 @@ def _one(chat: "Conversation", prompt: Prompt, call: Call, caller: Caller) -> Re
     arguments: str | Json = call.arguments
     with suppress(CribError):  # The call path words the failure, and logs it.
         arguments = tools.translate(tool, parse(call.arguments))
+        if call.name == "rf" and tool.name == "fs_cat" and not tool.bound:
+            tool = _for_the_manual(tool, str(arguments.get("path")), caller)
     if tool.language in ("agent", "function") and (model := chat.options.model or prompt.model.name):
         caller = caller._replace(env={**caller.env, "TOOLCRIB_MODEL": model})
     inner = caller._replace(depth=caller.depth + 1, for_model=False)
     serves = {"call": partial(_serve_call, chat, prompt, inner), "model": partial(_serve_model, chat, prompt, inner)}
     return call_tool(chat.crib, tool, arguments, caller._replace(serves={**caller.serves, **serves}))
+
+
+def _for_the_manual(reader: Tool, path: str, caller: Caller) -> Tool:
+    """Tune's `rf` reads a page of the manual as if it were a file."""
+    if (page := manual(path)) is None or os.path.lexists(caller.folder / path):
+        return reader
+    details = {"answer": lambda *_: Result(page)}
+    return reader._replace(meta=Meta(read_only=True), language="function", details=details, digests={})
 
 
 def _serve_call(chat: "Conversation", prompt: Prompt, caller: Caller, request: Json) -> Json:

@@ -97,7 +97,7 @@ class Conversation:
         expansion = Expansion(scope)
         expansion.add([Entry("system", become(options.agent))] if options.agent else [], None)
         expansion.add([transcript.preamble, *transcript.entries], transcript.path)
-        expansion.add(more, None)
+        expansion.add_new(more)
         self._assembly = made = assemble(expansion.entries, transcript.path, self.caller.env, self._assembly)
         tools = {tool.name: tool for tool in options.tools} | expansion.tools
         prompt = together.in_role(Prompt(made.messages, tools, expansion.model, made.pending), scope)

@@ -55,7 +55,7 @@ def _store() -> Iterator[Any]:
         from botocore.exceptions import BotoCoreError
         from s3fs import S3FileSystem
     except ImportError:
-        raise CribError(Problem("s3:// needs s3fs", fix="Install toolcrib[s3].")) from None
+        raise CribError(Problem("s3:// needs s3fs", fix="Install toolcrib's `s3` extra.")) from None
     try:
         yield S3FileSystem(skip_instance_cache=True, use_listings_cache=False)
     except (BotoCoreError, OSError, ValueError) as error:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 from toolcrib.chat import agents, chatfile
@@ -45,6 +45,13 @@ class Expansion:
         self._seen = Counter[Hashable]()
         self._values: dict[Hashable, Value | None] = {}
         self._size = self._references = 0
+        self._earlier = dict(scope.outcomes)
+        self._is_new = False
+
+    def add_new(self, entries: Iterable[Entry]) -> None:
+        """Entries that were written just now, so that no earlier outcome is theirs."""
+        self._is_new = True
+        self.add(entries, None)
 
     def add(self, entries: Iterable[Entry], path: Path | None) -> None:
         for entry in entries:
@@ -75,11 +82,7 @@ class Expansion:
         if self._references > _REFERENCE_LIMIT:
             raise CribError(f"the conversation has more than the limit of {_REFERENCE_LIMIT} references")
         used = {name for name, _ in reference.steps}
-        if used <= REPEATABLE:
-            value = self._evaluate(reference)
-        else:
-            self._seen[place] += 1
-            value = self._scope.once((place, self._seen[place]), partial(self._evaluate, reference))
+        value = self._evaluate(reference) if used <= REPEATABLE else self._evaluate_once(reference, place)
         if value is not None:
             self._take(value, recursive=reference.recursive and not used & RUNNERS)
         elif self.entries[-1][0].role == "comment" or reference.name.rpartition(".")[2] in _DECORATORS:
@@ -88,6 +91,14 @@ class Expansion:
             near = did_you_mean(reference.name, self._known_names())
             fix = f"{near} If it is only text, write \\{reference.written} or put it in backticks.".lstrip()
             raise CribError(Problem("there is no such file, tool, model or variable", fix=fix))
+
+    def _evaluate_once(self, reference: Reference, place: Hashable) -> Value | None:
+        """Compacting or an edit may move a reference. In a place not seen before, it keeps its latest outcome."""
+        self._seen[place] += 1
+        outcomes, key, written = self._scope.outcomes, (place, self._seen[place]), reference.written
+        if self._is_new or (key not in outcomes and written not in self._earlier):
+            outcomes[key] = outcomes[written] = self._evaluate(reference)
+        return outcomes.setdefault(key, self._earlier.get(written))
 
     def _evaluate(self, reference: Reference) -> Value | None:
         scope, name = self._scope, reference.name

@@ -138,7 +138,7 @@ def resize(value: Value | None, arguments: str, scope: Scope) -> Value:
     try:
         from PIL import Image, ImageOps
     except ImportError:
-        raise CribError(Problem("needs Pillow", fix="Install toolcrib[images].")) from None
+        raise CribError(Problem("needs Pillow", fix="Install toolcrib's `images` extra.")) from None
     image, side, data = _as(Attachment, value), _count(arguments, 1024), io.BytesIO()
     try:
         with Image.open(io.BytesIO(image.data), formats=["PNG", "JPEG", "WEBP", "GIF"]) as opened:

@@ -40,6 +40,8 @@ class Scope:
         """Where files are looked for, outermost first."""
         self.typed: set[str] = set()
         """Names that the person typed just now, which is as good as being asked."""
+        self.outcomes: dict[Hashable, Value | None] = {}
+        """What the references that are worked out once came to: by place, and the latest by how it is written."""
         self._remembered: dict[Hashable, Any] = {}
         self._own = own_folders(caller.env)
         if file:
@@ -93,7 +95,7 @@ class Scope:
 
     def _before_files(self) -> list[Resolver]:
         given: list[Resolver] = [self.caller.variables.get, *self.resolvers]
-        return [*given, {"default": Model()}.get, self._manual, self._agent, self.offer]
+        return [*given, {"default": Model()}.get, manual, self._agent, self.offer]
 
     def _ask(self, action: str, meta: Meta, parameter: str, value: str) -> None:
         tool = Tool(action, "", object_schema({parameter: {}}, ()), meta, "function", Path(__file__))
@@ -121,19 +123,6 @@ class Scope:
         kind, _, agent = name.partition(":")
         return self.once(("agent", agent), lambda: self.crib.agent(agent)) if kind == "agent" and agent else None
 
-    def _manual(self, name: str) -> str | None:
-        if name.partition("/")[0] != "man":
-            return None
-        ours = {path.stem: path for path in sorted(STOCK.glob("docs/*.md"))}
-
-        def read(page: str) -> str:
-            return read_text(ours[page]) if page in ours else str(plugins.load("manuals", page))
-
-        pages = [*ours, *plugins.names("manuals")]
-        if name in ("man", "man/"):
-            return "\n\n".join(map(read, pages)) if name == "man" else "\n".join(f"man/{page}" for page in pages)
-        return read(page) if (page := name[4:].removesuffix(".md")) in pages else None
-
     def _plugged_in(self, name: str) -> Value | None:
         def resolve() -> Value | None:
             # What lies at a URL is outside the working folder, and is read with the user's credentials.
@@ -143,6 +132,20 @@ class Scope:
             return next((value for value in values if value is not None), None)
 
         return self.once(("plug-in", name), resolve)
+
+
+def manual(name: str) -> str | None:
+    if name.partition("/")[0] != "man":
+        return None
+    ours = {path.stem: path for path in sorted(STOCK.glob("docs/*.md"))}
+
+    def read(page: str) -> str:
+        return read_text(ours[page]) if page in ours else str(plugins.load("manuals", page))
+
+    pages = [*ours, *plugins.names("manuals")]
+    if name in ("man", "man/"):
+        return "\n\n".join(map(read, pages)) if name == "man" else "\n".join(f"man/{page}" for page in pages)
+    return read(page) if (page := name[4:].removesuffix(".md")) in pages else None
 
 
 def _model(name: str) -> Model | None:
