@@ -143,6 +143,18 @@ def test_files_need_the_cookie_and_the_cookie_opens_nothing_else(site, serve):
         assert client.post("/.toolcrib/pass", headers={"Authorization": f"Bearer {cookie}"}).status_code == 401
 
 
+def test_a_template_or_a_tool_is_no_way_round_to_a_hidden_file(site, model, serve):
+    for name in (".notes", "mcp.json", "open.txt"):
+        (site / name).write_text("words")
+    (site / "link.txt").symlink_to(".notes")
+    with serve({"tools.txt": "fs_cat\n"}, app=site).app.socket() as app:
+        for name in ("./.notes", "mcp.json", "link.txt"):
+            assert "nobody to ask" in app.error("file2run", user=f"Repeat @{name}")
+            assert "nobody to ask" in app.error("exec", tool="fs_cat", arguments={"path": name})
+        assert "words" in app.value("exec", tool="fs_cat", arguments={"path": "open.txt"})
+    assert not model.requests
+
+
 def test_bad_requests_get_a_reason_and_change_nothing(crib, site, serve):
     (site / "latin.txt").write_bytes(b"caf\xe9")
     with serve({"tools.txt": "*\n!broken\n"}, app=site).app.socket() as app:

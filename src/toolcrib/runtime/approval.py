@@ -71,7 +71,8 @@ class Gate:
         from toolcrib.runtime.places import Places
 
         caller = self._caller
-        return Places(self._root, caller.folder, caller.env, () if caller.confined else self._trust.paths)
+        allowed = () if caller.confined else self._trust.paths
+        return Places(self._root, caller.folder, caller.env, allowed, guards_hidden=caller.guards_hidden)
 
     def _is_trusted(self) -> bool:
         if self._tool.language == "mcp" and self._is_named_in("LLM_MCP_NEED_CONFIRM"):

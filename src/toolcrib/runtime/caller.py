@@ -101,6 +101,8 @@ class Caller(NamedTuple):
     sandbox: bool = False
     confined: bool = False
     """The paths that the user trusts do not count."""
+    guards_hidden: bool = False
+    """Hidden files in the working folder, and any `mcp.json` there, need approval as secrets do."""
     variables: Mapping[str, str] = {}
     """Values for an agent's variables."""
     serves: Mapping[str, Callable[[Json], Json]] = {}

@@ -61,10 +61,12 @@ def is_protected_name(name: str, in_crib: bool) -> bool:
 class Places:
     """The judge of one call's paths. It remembers each folder that it has looked at, for tools that walk many."""
 
-    def __init__(self, root: Path, folder: Path, env: Env, allowed: Iterable[str]) -> None:
+    def __init__(
+        self, root: Path, folder: Path, env: Env, allowed: Iterable[str], *, guards_hidden: bool = False
+    ) -> None:
         self._root, self._folder, self._home = str(root), str(folder), str(home.home_dir(env))
         self.workspace = workspace(folder, env)
-        self._allowed = list(allowed)
+        self._allowed, self._guards_hidden = list(allowed), guards_hidden
         self._protected = {
             *own_folders(env),
             *linked_parts(root),
@@ -117,6 +119,8 @@ class Places:
         parent, name = os.path.split(place)
         if not name:
             return None
+        if self._guards_hidden and (name[0] == "." or name.lower() == "mcp.json") and _within(parent, self._folder):
+            return place
         in_crib = name.lower() in CRIB_PARTS and (parent == self._root or self._is_crib(parent))
         return place if place in self._protected or is_protected_name(name, in_crib) else self._folder_guard(parent)
 

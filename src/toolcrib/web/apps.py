@@ -37,7 +37,7 @@ class AppSession(Session):
     asker = "app"
 
     def __init__(self, station: Station, folder: ServedFolder) -> None:
-        super().__init__(station, station.caller._replace(front_end="app", folder=folder.path))
+        super().__init__(station, station.caller._replace(front_end="app", folder=folder.path, guards_hidden=True))
         self._folder = folder
 
     def approvers(self) -> Iterable[Page]:
