@@ -225,7 +225,7 @@ def parse(line):
     words = list(lexer)
     words = words[1 : next((i for i, word in enumerate(words) if word in ("&", "&&", "|", ">", "<", ")")), None)]
     command, context = cli.toolcrib, None
-    while isinstance(command, click.Group) and words and words != ["--version"]:
+    while isinstance(command, click.Group) and words and words not in (["--version"], ["--help"]):
         context = click.Context(command, parent=context)
         _, words, _ = command.make_parser(context).parse_args(words)
         _, command, words = command.resolve_command(context, words)
