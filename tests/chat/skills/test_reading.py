@@ -110,6 +110,13 @@ def test_the_level_comes_from_the_place_and_not_from_the_front_matter(home, work
     )
 
 
+@pytest.mark.parametrize("listed", [5, [{"name": "fetched"}]])
+def test_a_list_of_fetched_skills_that_cannot_be_read_leaves_their_folder_out(work, home, listed):
+    write_skill(home / ".agents/skills/fetched")
+    (home / ".agents/.skill-lock.json").write_text(json.dumps({"skills": listed}))
+    assert not (skills := Skills(work)).found and '"skills" must be an object' in str(skills.problems[0])
+
+
 def test_a_project_reaches_up_to_the_top_of_its_repository(work):
     write_skill(work / ".agents/skills/above")
     write_skill(work / "repository/.agents/skills/top")

@@ -126,7 +126,12 @@ def _candidates(folder: Path, env: Env, problems: list[Problem]) -> Iterator[tup
 def _installed_by_others(env: Env) -> set[str]:
     """`npx skills` puts strangers' skills among the user's own in `~/.agents/skills`, and keeps a list of them."""
     lists = (folder / ".skill-lock.json" for folder in (home_dir(env) / ".agents", state_dir(env).with_name("skills")))
-    return {name for path in lists for name in store.read_json(path).get("skills") or ()}
+    names: set[str] = set()
+    for path in lists:
+        if not isinstance(skills := store.read_json(path).get("skills") or {}, dict):
+            raise CribError(Problem('"skills" must be an object', path))
+        names.update(skills)
+    return names
 
 
 def _project(folder: Path, env: Env) -> list[Path]:
