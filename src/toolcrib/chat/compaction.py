@@ -14,16 +14,16 @@ from toolcrib.chat import chatfile, tokens
 from toolcrib.chat.chatfile import Entry
 from toolcrib.chat.conversation import Conversation, Options
 from toolcrib.chat.events import final_text
-from toolcrib.chat.prompt import Prompt, assemble
-from toolcrib.chat.templates.references import Reference, literal, references
+from toolcrib.chat.prompt import assemble
+from toolcrib.chat.templates.references import literal, references
 from toolcrib.models import Message
-from toolcrib.models.providers import recognise
 from toolcrib.spec import CribError, Problem
 from toolcrib.system import files
 
 _MARK = re.compile(r"compacted v1 ([0-9a-f]+)")
 _OPENING = "The start of this conversation was replaced by this summary of it.\n\n"
 _FILES = "\n\nFiles named in tool calls:\n"
+_INSTRUCTIONS = "\n\nInstructions that the user included, word for word:\n"
 _REQUEST = "\n\nThe user's latest message, word for word:\n"
 _MOST_FILES = 60
 _ASIDES = ("system", "comment", "error")
@@ -69,11 +69,15 @@ def compact(
     summary = _OPENING + _summarise(chat, chat.model_for(prompt), going, limit, focus)
     if named := _files(restored(head, archive)):
         summary += _FILES + _clipped("\n".join(named), limit // 8)
+    brought = chat.expand(head)
+    included = assemble([one for one in brought.entries if one[0].role == "system"], None, chat.caller.env).messages
+    if instructions := "\n\n".join(message.text for message in included).strip():
+        summary += _INSTRUCTIONS + _clipped(instructions, limit // 4)
     if all(message.role != "user" for message in kept) and (request := _latest_request(going)):
         summary += _REQUEST + _clipped(request, limit // 4)
     original = chatfile.write(head).encode()
     files.write_atomic(archive / f"{files.digest(original)}.chat", original, private=True)
-    mark = Entry("comment", " ".join([f"compacted v1 {files.digest(original)}", *_lasting(head, prompt)]))
+    mark = Entry("comment", " ".join([f"compacted v1 {files.digest(original)}", *brought.lasting]))
     systems = [entry for entry in entries[:place] if entry.role == "system"]
     if chat.transcript.entries != entries:
         raise CribError(Problem("was edited meanwhile, so it is left as it is", chat.transcript.path))
@@ -121,25 +125,9 @@ def _marks(entries: Sequence[Entry]) -> Iterator[tuple[int, str]]:
 
 def _size(entry: Entry, budget: int) -> int:
     """What a reference brings in may be of any size."""
-    if entry.role == "user" and any(_references([entry])):
+    if entry.role == "user" and any(references(entry.text)):
         return budget + 1
     return tokens.in_text(entry.call.arguments if entry.call else entry.text)
-
-
-def _references(entries: Iterable[Entry]) -> Iterator[Reference]:
-    return (found for entry in entries if entry.role in ("user", "comment") for found in references(entry.text))
-
-
-def _lasting(entries: Sequence[Entry], prompt: Prompt) -> list[str]:
-    """The references that brought in a tool or a model, which hold for the rest of a conversation."""
-    return [
-        reference.written
-        for reference in _references(entries)
-        if reference.name in prompt.tools
-        or reference.name.startswith("agent:")
-        or recognise(reference.name)
-        or any(processor == "curry" for processor, _ in reference.steps)
-    ]
 
 
 def _summarise(chat: Conversation, model: str, messages: Sequence[Message], limit: int, focus: str) -> str:

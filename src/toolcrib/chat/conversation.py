@@ -103,6 +103,12 @@ class Conversation:
         prompt = together.in_role(Prompt(made.messages, tools, expansion.model, made.pending), scope)
         return options.prepare(prompt) if options.prepare else prompt
 
+    def expand(self, entries: Sequence[Entry]) -> Expansion:
+        """What some of the transcript's entries bring in."""
+        expansion = Expansion(self._scope)
+        expansion.add(entries, self.transcript.path)
+        return expansion
+
     def is_file(self, name: str) -> bool:
         """Whether a name in a message would bring in a file or a folder."""
         return self._scope.is_file(name)

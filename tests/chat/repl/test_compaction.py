@@ -90,6 +90,18 @@ def test_a_refusal_for_length_is_met_by_compacting_in_parts(model, open_assistan
     assert all(f"Question {number}" in records for number in range(6)) and model.said("user")[-1] == "One more"
 
 
+def test_what_an_included_file_set_up_outlasts_a_summary(desk, model, open_assistant):
+    desk.write({"role.prompt": "@fetch_url @compatible:other Hello\nsystem: Write in French.\nuser: Begin."})
+    model.forever = lambda body: "Summary." if is_for_a_summary(body) else "word " * 500
+    assistant = open_assistant()
+    for message in ("@@role.prompt", "Two", "Three"):
+        list(assistant.turn(message))
+    list(assistant.compact("asked"))
+    list(assistant.turn("Four"))
+    assert "Summary." in model.said("user")[0] and "Write in French." in model.said("user")[0]
+    assert "fetch_url" in model.offered() and model.requests[-1]["model"] == "other"
+
+
 def test_one_message_that_is_too_long_is_refused_whole_and_the_next_goes_through(desk, model, open_assistant):
     desk.write({"big.log": "line\n" * 20_000})
     model.forever = lambda body: TOO_LONG if len(json.dumps(body)) > 60_000 else "Fine."

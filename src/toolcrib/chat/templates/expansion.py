@@ -40,6 +40,8 @@ class Expansion:
         self.tools: dict[str, Tool] = {}
         self.model = Model()
         self.entries: list[Expanded] = []
+        self.lasting: list[str] = []
+        """The references that brought in a tool or a model, which hold for the rest of a conversation."""
         self._scope = scope
         self._including: list[str] = []
         self._seen = Counter[Hashable]()
@@ -83,6 +85,8 @@ class Expansion:
             raise CribError(f"the conversation has more than the limit of {_REFERENCE_LIMIT} references")
         used = {name for name, _ in reference.steps}
         value = self._evaluate(reference) if used <= REPEATABLE else self._evaluate_once(reference, place)
+        if any(isinstance(one, Offer | Model | Agent) for one in (value if isinstance(value, list) else [value])):
+            self.lasting.append(reference.written)
         if value is not None:
             self._take(value, recursive=reference.recursive and not used & RUNNERS)
         elif self.entries[-1][0].role == "comment" or reference.name.rpartition(".")[2] in _DECORATORS:
