@@ -10,6 +10,7 @@ from tests.support import eventually, run
 from toolcrib.system.files import write_atomic
 
 SHELL = {"tools/shell.sh": '# @describe Run.\n# @option --line! Any\nmain() { eval "$argc_line" 2>&1 || echo denied; }'}
+NODE = pytest.mark.needs("node")
 pytestmark = [pytest.mark.slow, pytest.mark.needs("bwrap")]
 
 
@@ -101,12 +102,19 @@ def test_dotenv_reaches_the_tool_but_cannot_turn_the_sandbox_off(crib, home):
     assert done.stdout.startswith("it's $(id)\n") and "denied" in done.stdout
 
 
-@pytest.mark.parametrize(
-    "name", ["demo_py", "demo_sh", pytest.param("demo_js", marks=pytest.mark.needs("node")), "fs_write"]
-)
+@pytest.mark.parametrize("name", ["demo_py", "demo_sh", pytest.param("demo_js", marks=NODE), "fs_write"])
 def test_the_stock_runs_inside(crib, name):
     done = crib.build({"tools.txt": name}).toolcrib("test", env={"TOOLCRIB_SANDBOX": "on"})
     assert done.returncode == 0 and " passed" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(("name", "program"), [("demo_sh", "bash"), pytest.param("demo_js", "node", marks=NODE)])
+def test_an_interpreter_that_is_linked_from_the_home_folder_runs(crib, home, name, program):
+    (home / "bin").mkdir()
+    (home / "bin" / program).symlink_to(shutil.which(program))
+    env = {"TOOLCRIB_SANDBOX": "on", "PATH": f"{home}/bin:{os.environ['PATH']}"}
+    done = crib.build({"tools.txt": name}).toolcrib("test", env=env)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_timeout_ends_everything_inside(crib):

@@ -48,7 +48,8 @@ def test_a_file_in_the_crib_cannot_allow_private_addresses(crib, server, warm):
 
 def test_the_manuals_own_tool_can_use_the_helpers(crib, server):
     manual = (TOOLS.parent / "docs/stock.md").read_text(encoding="utf-8")
-    source = manual.partition("```python\n")[2].partition("```")[0].replace("https://api.github.com", server.url)
+    source = manual.partition("```python tools/find_repositories.py\n")[2].partition("```")[0]
+    source = source.replace("https://api.github.com", server.url)
     crib.build({"tools/repos.py": source, ".env": f"GITHUB_TOKEN={KEY}"})
     server.will({"items": [{"html_url": "https://example.com/crib"}]})
     assert json.loads(crib.call("repos", {"query": "crib"})) == ["https://example.com/crib"]

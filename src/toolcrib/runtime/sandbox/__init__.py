@@ -35,6 +35,8 @@ class Sandbox:
         if is_container := self._settings["sandbox"] != "on":
             env = {name: value for name, value in env.items() if name != "PATH"}
             argv = [backends.interpreter_in_image(argv[0]), *argv[1:]]
+        elif not any(map(Path(argv[0]).is_relative_to, self._launch.reads)):
+            argv = [os.path.realpath(argv[0]), *argv[1:]]  # A link to it may lie in a folder that is hidden.
         exports = (f"export {name}={shlex.quote(value)}\n" for name, value in env.items() if _NAME.fullmatch(name))
         Path(scratch, "env").write_bytes(os.fsencode("".join(exports) + "unset TOOLCRIB_CHANNEL\n" * is_container))
         backend = backends.container if is_container else backends.bubblewrap
