@@ -38,7 +38,7 @@ GIT_SERVER = """
     toolcrib init ~/git
     for name in git_log git_reset; do printf '# @describe Git.\\n# @option --repo-path\\n' > ~/git/tools/$name.sh; done
     toolcrib -C ~/git build
-    program uvx 'exec toolcrib -C ~/git mcp'
+    program uvx 'TOOLCRIB_HOST=0 exec toolcrib -C ~/git mcp'
 """
 SCENES = {
     "agents": "mkdir agents/librarian/handbook; echo Leave > agents/librarian/handbook/leave.md",
