@@ -38,7 +38,7 @@ def call(name, arguments):
             print("out of memory", os.environ.get("API_TOKEN"), file=sys.stderr, flush=True)
             os._exit(1)
         case "freeze":
-            os.kill(os.getpid(), signal.SIGSTOP)
+            signal.raise_signal(signal.SIGSTOP)
         case "nap":
             time.sleep(arguments.get("seconds", 60))
     return text({"tool": name, "arguments": arguments})
