@@ -10,10 +10,10 @@ from toolcrib.runtime import log
 from toolcrib.runtime.approval import Gate, RefusedError
 from toolcrib.runtime.caller import Caller
 from toolcrib.runtime.capture import Capture
-from toolcrib.runtime.environment import DEPTH_LIMIT, redact, secrets_of, tool_environment
+from toolcrib.runtime.environment import DEPTH_LIMIT, longest_first, redact, secrets_of, tool_environment
 from toolcrib.runtime.results import present
 from toolcrib.runtime.scripts import Output, run_script
-from toolcrib.spec import CribError, Json, Outcome, Problem, Result, Tool
+from toolcrib.spec import CribError, Json, Outcome, Result, Tool
 from toolcrib.spec.arguments import conform, parse
 from toolcrib.system import settings
 from toolcrib.system.home import Env
@@ -36,8 +36,7 @@ def call(crib: Crib, tool: Tool, arguments: str | Json, caller: Caller) -> Resul
         result = _run(crib, tool, bound, caller, gate, dotenv)
     except (CribError, OSError) as error:
         outcome = "cancelled" if caller.is_cancelled() else "refused" if isinstance(error, RefusedError) else blame
-        problems = error.problems if isinstance(error, CribError) else [Problem(str(error))]
-        said = "\n".join(problem.seen_from(caller.folder) for problem in problems)
+        said = error.seen_from(caller.folder) if isinstance(error, CribError) else str(error)
         message = Capture(said.encode(errors="replace")).text(10_000)[0]
         result = Result.failure(outcome, redact(message, _secrets(crib, tool, caller, dotenv)))
     except KeyboardInterrupt:
@@ -56,7 +55,7 @@ def _secrets(crib: Crib, tool: Tool, caller: Caller, dotenv: Env) -> dict[str, s
         return secrets
     from toolcrib.bridge.secrets import written_in
 
-    return dict(sorted((written_in(crib.root) | secrets).items(), key=lambda item: -len(item[0])))
+    return longest_first(written_in(crib.root) | secrets)
 
 
 def _run(crib: Crib, tool: Tool, arguments: Json, caller: Caller, gate: Gate, dotenv: Env) -> Result:

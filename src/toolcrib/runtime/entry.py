@@ -74,7 +74,7 @@ def enter(
         if shows_stdout and _is_dumped(crib, label, env):
             shim("write", 1, f"\x1b[2m{visible(result.text)}\x1b[0m\n".encode())
     except CribError as error:
-        result = Result.failure("failed", "\n".join(problem.seen_from(request["folder"]) for problem in error.problems))
+        result = Result.failure("failed", error.seen_from(request["folder"]))
     except Exception as error:  # Whatever it is, a model's chat must get a result.
         result = Result.failure("failed", f"toolcrib itself failed: {type(error).__name__}: {error}")
     return deliver(result, request, to_terminal=to_terminal)

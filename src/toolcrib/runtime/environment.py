@@ -72,7 +72,12 @@ def secrets_of(caller: Caller, dotenv: Env) -> dict[str, str]:
             found[password[1]] = f"{name}:password"
     # As a tool prints one in JSON.
     found = {json.dumps(value)[1:-1]: f"{name}:escaped" for value, name in found.items()} | found
-    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
+    return longest_first(found)
+
+
+def longest_first(secrets: Mapping[str, str]) -> dict[str, str]:
+    """So that a secret is blanked whole, and not around a shorter one inside it."""
+    return dict(sorted(secrets.items(), key=lambda item: -len(item[0])))
 
 
 def redact(text: str, secrets: Mapping[str, str]) -> str:

@@ -35,6 +35,9 @@ class CribError(Exception):
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
 
+    def seen_from(self, folder: str | Path) -> str:
+        return "\n".join(problem.seen_from(folder) for problem in self.problems)
+
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A question that names the nearest choice, or nothing when none is near."""

@@ -162,7 +162,7 @@ def _rehearse(control: socket.socket) -> None:
         os.environ.update({"LLM_OUTPUT": os.devnull})
         control.dup().close()
     _children_started()
-    set(sys.modules)
+    set(sys.modules)  # Touches the page of every name, as `_serve` will.
     gc.collect()
 
 
